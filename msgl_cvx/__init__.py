@@ -1,0 +1,55 @@
+"""MSGL+: learn a polynomial of a graph Laplacian by a small convex program.
+
+Each name loads its module on first use, so importing the package costs almost nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "errors": (
+        "ConvergenceError",
+        "InfeasibleError",
+        "InputError",
+        "MSGLError",
+        "Refused",
+        "UnboundedError",
+    ),
+    "graph.laplacian": ("gaussian_weights", "normalised_laplacian"),
+    "graph.signals": ("one_hot",),
+    "models.extend": ("Model",),
+    "problem": ("Problem",),
+    "routes": ("model", "solve"),
+    "solution": ("Iteration", "Solution"),
+}
+
+if TYPE_CHECKING:
+    from msgl_cvx.errors import ConvergenceError as ConvergenceError
+    from msgl_cvx.errors import InfeasibleError as InfeasibleError
+    from msgl_cvx.errors import InputError as InputError
+    from msgl_cvx.errors import MSGLError as MSGLError
+    from msgl_cvx.errors import Refused as Refused
+    from msgl_cvx.errors import UnboundedError as UnboundedError
+    from msgl_cvx.graph.laplacian import gaussian_weights as gaussian_weights
+    from msgl_cvx.graph.laplacian import normalised_laplacian as normalised_laplacian
+    from msgl_cvx.graph.signals import one_hot as one_hot
+    from msgl_cvx.models.extend import Model as Model
+    from msgl_cvx.problem import Problem as Problem
+    from msgl_cvx.routes import model as model
+    from msgl_cvx.routes import solve as solve
+    from msgl_cvx.solution import Iteration as Iteration
+    from msgl_cvx.solution import Solution as Solution
+else:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""What lets us trust a route. Nothing here imports one."""

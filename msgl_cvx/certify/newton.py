@@ -1,0 +1,161 @@
+"""Newton's method on the optimality conditions: the refiner behind every gap."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from msgl_cvx.arrays import Array
+from msgl_cvx.errors import ConvergenceError
+from msgl_cvx.program import Program
+from msgl_cvx.spectral.polynomial import NewtonForm, Polynomial, exact, exact_matrix, shorten
+
+#: From this decrement, one more full step lands within its square, 1e-14, of the optimum.
+CONVERGED = 1e-7
+#: A step can double the response, so this many can cross any range that float64 resolves.
+MAX_STEPS = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A Newton step, with some coefficients of β held."""
+
+    change: Polynomial
+    #: e_k: the relative change of each u_k.
+    relative: Array
+    #: ν_i: the multiplier of each held coefficient, positive if it wants to grow.
+    multipliers: dict[int, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """The minimiser, to about 1e-14 in each eigenvalue of 𝓛."""
+
+    polynomial: Polynomial
+    #: u*_k = p*_k + μ. It is built so that m_k / u*_k is a feasible point of the dual.
+    learned: Array
+    #: ν_i for each power i that the box holds back. All others are exactly zero.
+    multipliers: dict[int, float]
+
+
+def newton_step(
+    program: Program, p: Polynomial, u: Array, held: dict[int, fmpq], *, descend: bool = True
+) -> Step:
+    """Solve the quadratic model at ``p``, subject to cᵀβ = N and β_i = ``held[i]``.
+
+    Without ``descend`` the model has no gradient, and the step is the shortest onto those
+    constraints. The model is formed in float64 in Newton's form, where it is well conditioned.
+    The rows that fix a β_i are not, so the small system is solved exactly.
+    """
+    problem, P = program.problem, program.problem.degree
+    first = problem.eigenvalues / u
+    size = math.ldexp(1.0, -math.frexp(first.max())[1])
+    form = NewtonForm.on(problem.eigenvalues, first * size, P)
+    powers = form.powers() * exact(size)
+    weighted = form.terms * problem.multiplicities
+    hessian = weighted @ form.terms.T
+    c = form.terms @ (problem.energies * u)
+    downhill = weighted.sum(axis=1) - (0.0 if program.has_level else c)
+
+    rows = [[powers[i - 1, j] for j in range(P)] for i in held]
+    targets = [value - p[i] for i, value in held.items()]
+    if program.has_level:
+        rows.append([exact(entry) for entry in c.tolist()])
+        targets.append(exact(problem.size - program.fit(u)))
+    curvature = exact_matrix(hessian)
+    if program.has_box and not descend:  # "shortest" must then count the change of β too
+        curvature += powers.transpose() * powers / exact(program.box) ** 2
+    kkt = [[*line, *(row[j] for row in rows)] for j, line in enumerate(curvature.tolist())]
+    kkt += [row + [fmpq(0)] * len(rows) for row in rows]
+    right = [*map(exact, (downhill * descend).tolist()), *targets]
+    try:
+        solution = fmpq_mat(kkt).solve(fmpq_mat(len(right), 1, right)).entries()
+    except ZeroDivisionError as error:
+        raise ConvergenceError("the optimality conditions are singular in float64") from error
+    y = solution[:P]
+    return Step(
+        Polynomial([0, *(powers * fmpq_mat(P, 1, y)).entries()]),
+        np.array([float(entry) for entry in y]) @ form.terms,
+        {i: float(nu) for i, nu in zip(held, solution[P:], strict=False)},
+    )
+
+
+def on_box(program: Program, p: Polynomial, nearness: float = 0.0) -> dict[int, fmpq]:
+    """Return ±a for the coefficients within ``nearness`` of it. One stays free to meet cᵀβ = N."""
+    P, held = program.problem.degree, {}
+    if program.has_box:
+        a = exact(program.box)
+        for i in sorted(range(1, P + 1), key=lambda i: -abs(p[i]))[: P - 1]:
+            if abs(p[i]) >= a * exact(1 - nearness):
+                held[i] = a if p[i] > 0 else -a
+    return held
+
+
+def surplus(program: Program, p: Polynomial, held: dict[int, fmpq]) -> dict[int, fmpq]:
+    """Return the free coefficients past the first K, which K eigenvalues cannot determine."""
+    free = [i for i in range(1, program.problem.degree + 1) if i not in held]
+    return {i: p[i] for i in free[len(program.problem.eigenvalues) :]}
+
+
+def refine(program: Program, p: Polynomial, u: Array | None = None) -> Optimum:
+    """Find the optimum by an active-set Newton method, from a feasible ``p`` with values ``u``."""
+    problem, m = program.problem, program.problem.multiplicities
+    u = problem.learned(p) if u is None else u
+    held = on_box(program, p)
+    held |= surplus(program, p, held)
+    for _ in range(MAX_STEPS):
+        step = newton_step(program, p, u, held)
+        e = step.relative
+        decrement = math.sqrt(m @ e**2)
+        length, blocked = _within_box(program, p, step, held, _damping(m, e, decrement))
+        p += step.change * length
+        if blocked:
+            held[blocked] = exact(math.copysign(program.box, float(p[blocked])))
+        elif decrement <= CONVERGED:
+            released = _worst_multiplier(program, step, held)
+            if not released:
+                binding = {i: nu for i, nu in step.multipliers.items() if nu}
+                return Optimum(p, u / (1 - e), binding)
+            del held[released]
+        p = shorten(p)
+        u = problem.learned(p)
+    raise ConvergenceError(
+        f"the optimum could not be certified in float64: the Newton decrement stays at "
+        f"{decrement:.1e}. Try a lower degree"
+    )
+
+
+def _damping(m: Array, e: Array, decrement: float) -> float:
+    """Halve the step until it stays in the domain and gains a tenth of what its slope promises."""
+    t = 1.0
+    # By self-concordance, a step of at most 1/4 in the Hessian's norm always passes.
+    while t * decrement > 0.25 and (
+        t * e.min() <= -1 or m @ (t * e - np.log1p(t * e)) > 0.9 * t * decrement**2
+    ):
+        t /= 2
+    return t
+
+
+def _within_box(
+    program: Program, p: Polynomial, step: Step, held: dict[int, fmpq], length: float
+) -> tuple[fmpq, int | None]:
+    """Cut the step where a free coefficient meets the box, and say which one does."""
+    free = [i for i in range(1, program.problem.degree + 1) if i not in held]
+    t, blocked = exact(length), None
+    if program.has_box and len(free) > 1:
+        a = exact(program.box)
+        for i in free:
+            if change := step.change[i]:
+                reach = max(((a if change > 0 else -a) - p[i]) / change, fmpq(0))
+                if reach < t:
+                    t, blocked = reach, i
+    return t, blocked
+
+
+def _worst_multiplier(program: Program, step: Step, held: dict[int, fmpq]) -> int | None:
+    """Return the held coefficient with the most to gain by moving inside the box, if any has."""
+    if not program.has_box:
+        return None
+    gains = {i: abs(nu) * program.box - nu * float(held[i]) for i, nu in step.multipliers.items()}
+    return max((i for i in gains if gains[i] > 0), key=gains.__getitem__, default=None)

@@ -1,0 +1,1 @@
+"""Tables and bundles, to and from arrays."""

@@ -1,0 +1,92 @@
+"""Eqs. 1 and 2: the Gaussian kernel and the normalised Laplacian."""
+
+import numpy as np
+
+from msgl_cvx.arrays import EPS, Array, MatrixLike, node_rows, symmetric_matrix
+from msgl_cvx.errors import InputError
+
+#: ‖f‖² + ‖g‖² − 2fᵀg loses about ε‖f‖², which is harmless up to this squared length.
+SHORT_FEATURE = 16.0
+
+
+def squared_distances(features: MatrixLike, metric: MatrixLike = None) -> Array:
+    """Return (f_i − f_j)ᵀM(f_i − f_j), the exponent of Eq. 1, with ∞ on the diagonal."""
+    f = node_rows(features, "features")
+    f -= (f.min(axis=0) + f.max(axis=0)) / 2
+    if metric is not None:
+        f = f @ _square_root(metric, f.shape[1])
+    with np.errstate(over="ignore"):
+        lengths = np.einsum("ij,ij->i", f, f)
+    if not lengths.max() < 1e300:
+        raise InputError("features are so large that their distances overflow; scale them")
+    distances: Array
+    if lengths.max() <= SHORT_FEATURE:
+        distances = np.add.outer(lengths, lengths) - 2 * (f @ f.T)
+    else:
+        from scipy.spatial.distance import pdist, squareform
+
+        distances = squareform(pdist(f, "sqeuclidean"))
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def gaussian_weights(features: MatrixLike, metric: MatrixLike = None) -> Array:
+    """Eq. 1: A_ij = exp(−(f_i − f_j)ᵀM(f_i − f_j)), and A_ii = 0."""
+    return np.exp(-squared_distances(features, metric))
+
+
+def gaussian_laplacian(features: MatrixLike, metric: MatrixLike = None) -> Array:
+    """Eq. 2 of Eq. 1's graph, right even where all of a node's weights would underflow."""
+    distances = squared_distances(features, metric)
+    nearest = distances.min(axis=1, keepdims=True, initial=np.finfo(np.float64).max)
+    np.subtract(nearest, distances, out=distances)
+    return _normalised(np.exp(distances, out=distances))
+
+
+def adjacency_matrix(adjacency: MatrixLike) -> Array:
+    """Return checked float weights, with the self-loops dropped as in Eq. 1."""
+    A = symmetric_matrix(adjacency, "adjacency")
+    np.fill_diagonal(A, 0.0)
+    if A.min() < 0:
+        raise InputError(
+            f"adjacency has a negative weight, {A.min():.6g}. If this is a Laplacian, or the "
+            "graph is signed, pass its positive semidefinite matrix as the Laplacian"
+        )
+    return A
+
+
+def normalised_laplacian(adjacency: MatrixLike) -> Array:
+    """Eq. 2: L = D^(−1/2) (D − A) D^(−1/2). An isolated node has a zero row."""
+    A = adjacency_matrix(adjacency)
+    A /= np.maximum(A.max(axis=1, keepdims=True), np.finfo(np.float64).tiny)
+    return _normalised(A)
+
+
+def _normalised(rows: Array) -> Array:
+    """Eq. 2 from the rows of A, each known only up to a factor. Overwrites ``rows``.
+
+    A_ij / √(D_ii D_jj) is the geometric mean of A_ij / D_ii and A_ji / D_jj, and neither ratio
+    changes when a row is scaled.
+    """
+    degrees = rows.sum(axis=1)
+    rows /= np.where(degrees > 0, degrees, 1.0)[:, None]
+    np.sqrt(rows, out=rows)
+    L: Array = rows * rows.T
+    np.subtract(0.0, L, out=L)
+    np.fill_diagonal(L, degrees > 0)
+    return L
+
+
+def _square_root(metric: MatrixLike, dimension: int) -> Array:
+    """Return R with RRᵀ = M."""
+    M = symmetric_matrix(metric, "metric")
+    if len(M) != dimension:
+        raise InputError(f"metric is {len(M)} × {len(M)}, but there are {dimension} features")
+    # Equilibrate first: a metric for features in mixed units spans many orders of magnitude.
+    units = np.sqrt(np.abs(M.diagonal()))
+    units[units == 0] = 1.0
+    values, vectors = np.linalg.eigh(M / np.outer(units, units))
+    if values[0] < -np.sqrt(EPS):
+        raise InputError("metric must be positive semidefinite, but it has a negative eigenvalue")
+    root: Array = units[:, None] * vectors * np.sqrt(np.maximum(values, 0.0))
+    return root

@@ -1,0 +1,1 @@
+"""The paper's programs in CVXPY: the ground truth."""

@@ -1,0 +1,1 @@
+"""Judging answers: the cross-check of our routes."""

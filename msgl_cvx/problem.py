@@ -1,0 +1,188 @@
+"""The data of the paper's programs: a spectrum, a degree P and a shift μ."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from msgl_cvx.arrays import Array, MatrixLike, positive_number, symmetric_matrix, whole_number
+from msgl_cvx.errors import InputError
+from msgl_cvx.graph.laplacian import gaussian_laplacian, normalised_laplacian
+from msgl_cvx.graph.signals import signal_matrix
+from msgl_cvx.spectral.polynomial import Polynomial, evaluate, exact
+from msgl_cvx.spectral.spectrum import MAX_DEGREE, Spectrum, given_spectrum, spectrum_of
+
+DEGREE = 3
+MU = 1e-8
+#: β_i is about 1 / c_i, and both must stay well inside float64's range of 1e±308.
+MAX_DECADES = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Learn 𝓛 = Σ β_i L^i + μI, with i from 1 to P, for a matrix L and a signal Y.
+
+    Build one with :meth:`from_features`, :meth:`from_adjacency`, :meth:`from_laplacian` or
+    :meth:`from_spectrum`. ``dataclasses.replace(problem, degree=5)`` reuses the spectrum.
+
+    >>> path = np.eye(6, k=1) + np.eye(6, k=-1)
+    >>> Problem.from_adjacency(path, [1, 1, 1, 1, -1, -1])
+    Problem(size=6, nullity=1, distinct=5, degree=3, mu=1e-08)
+    """
+
+    spectrum: Spectrum
+    #: P, the degree of the polynomial.
+    degree: int = DEGREE
+    #: μ, the multiple of I that makes 𝓛 invertible.
+    mu: float = MU
+    #: L, unless the problem came from a spectrum.
+    laplacian: Array | None = field(default=None, kw_only=True)
+    #: Y, with one row per node, unless the problem came from a spectrum.
+    signal: Array | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        degree, mu = _checked(self.degree, self.mu)
+        object.__setattr__(self, "degree", degree)
+        object.__setattr__(self, "mu", mu)
+        if self.energies.any():
+            decades = degree * np.abs(np.log10(self.eigenvalues[-1]))
+            if decades + abs(math.log10(self.energies.max())) > MAX_DECADES:
+                raise InputError(
+                    f"with eigenvalues near {self.eigenvalues[-1]:.1g} and energies near "
+                    f"{self.energies.max():.1g}, β would leave float64's range at degree "
+                    f"{degree}; scale the matrix or the signal"
+                )
+
+    @classmethod
+    def from_features(
+        cls,
+        features: MatrixLike,
+        signal: MatrixLike,
+        metric: MatrixLike = None,
+        *,
+        degree: int = DEGREE,
+        mu: float = MU,
+        nullity: int | None = None,
+    ) -> Self:
+        """Build Eqs. 1 and 2 on the rows of ``features``, as given, with M = ``metric`` or I."""
+        L = gaussian_laplacian(features, metric)
+        return cls._from_matrix(L, signal, degree, mu, nullity, as_given=False)
+
+    @classmethod
+    def from_adjacency(
+        cls,
+        adjacency: MatrixLike,
+        signal: MatrixLike,
+        *,
+        degree: int = DEGREE,
+        mu: float = MU,
+        nullity: int | None = None,
+    ) -> Self:
+        """Build Eq. 2 on symmetric non-negative weights. Self-loops are ignored."""
+        L = normalised_laplacian(adjacency)
+        return cls._from_matrix(L, signal, degree, mu, nullity, as_given=False)
+
+    @classmethod
+    def from_laplacian(
+        cls,
+        laplacian: MatrixLike,
+        signal: MatrixLike,
+        *,
+        degree: int = DEGREE,
+        mu: float = MU,
+        nullity: int | None = None,
+    ) -> Self:
+        """Take any symmetric positive semidefinite matrix as L, dense or sparse.
+
+        ``nullity``, the number of zero eigenvalues, is needed only where the matrix was rounded
+        so coarsely that the count is in doubt. An error then asks for it.
+        """
+        L = symmetric_matrix(laplacian, "laplacian")
+        return cls._from_matrix(L, signal, degree, mu, nullity, as_given=True)
+
+    @classmethod
+    def from_spectrum(
+        cls,
+        eigenvalues: MatrixLike,
+        energies: MatrixLike,
+        multiplicities: MatrixLike = None,
+        *,
+        degree: int = DEGREE,
+        mu: float = MU,
+        nullity: int | None = None,
+    ) -> Self:
+        """Take all eigenvalues λ_k, zeros included, with their energies w_k = ‖v_kᵀY‖²."""
+        return cls(given_spectrum(eigenvalues, energies, multiplicities, nullity), degree, mu)
+
+    @classmethod
+    def _from_matrix(
+        cls,
+        L: Array,
+        signal: MatrixLike,
+        degree: int,
+        mu: float,
+        nullity: int | None,
+        *,
+        as_given: bool,
+    ) -> Self:
+        _checked(degree, mu)  # before the one slow step
+        Y = signal_matrix(signal, len(L))
+        L.flags.writeable = Y.flags.writeable = False
+        return cls(spectrum_of(L, Y, nullity, as_given=as_given), degree, mu, laplacian=L, signal=Y)
+
+    @property
+    def eigenvalues(self) -> Array:
+        """λ_k: the distinct non-null eigenvalues, ascending."""
+        return self.spectrum.eigenvalues
+
+    @property
+    def multiplicities(self) -> Array:
+        """m_k: how often each eigenvalue occurs."""
+        return self.spectrum.multiplicities
+
+    @property
+    def energies(self) -> Array:
+        """w_k = ‖v_kᵀY‖², summed over each eigenspace."""
+        return self.spectrum.energies
+
+    @property
+    def nullity(self) -> int:
+        """n₀: how many eigenvalues are zero."""
+        return self.spectrum.nullity
+
+    @cached_property
+    def size(self) -> int:
+        """N: the number of nodes."""
+        return self.nullity + round(self.multiplicities.sum())
+
+    @property
+    def fit(self) -> Array:
+        """c_i = tr(YᵀL^iY) = Σ_k w_k λ_k^i, for i from 1 to P."""
+        c: Array = self.energies @ np.vander(self.eigenvalues, self.degree + 1, increasing=True)
+        return c[1:]
+
+    @property
+    def null_term(self) -> float:
+        """−n₀ log μ: what the null eigenvalues add to every objective. It is 0 if μ is."""
+        return -self.nullity * math.log(self.mu) if self.mu else 0.0
+
+    @property
+    def signal_energy(self) -> float:
+        """‖Y‖²."""
+        return float(self.energies.sum()) + self.spectrum.null_energy
+
+    def learned(self, p: Polynomial) -> Array:
+        """Return p(λ_k) + μ, the eigenvalues of 𝓛 outside the null space."""
+        return evaluate(p + exact(self.mu), self.eigenvalues)
+
+    def __repr__(self) -> str:
+        return (
+            f"Problem(size={self.size}, nullity={self.nullity}, distinct={len(self.eigenvalues)}, "
+            f"degree={self.degree}, mu={self.mu})"
+        )
+
+
+def _checked(degree: object, mu: object) -> tuple[int, float]:
+    return whole_number(degree, "degree", 1, MAX_DEGREE), positive_number(mu, "mu", or_zero=True)

@@ -1,0 +1,1 @@
+"""From a matrix to eigenvalues and energies, and polynomials on them."""

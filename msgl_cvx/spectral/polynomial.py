@@ -1,0 +1,128 @@
+"""Polynomials with exact rational coefficients, and their accurate values in float64.
+
+β can be 1e13 while its response is near 1, so neither a float64 β nor Horner's rule is to be
+trusted. A polynomial is therefore kept exactly, and evaluated in Newton's form on nodes that suit
+the spectrum. Only the P coefficients are rational; all work on the N eigenvalues is float64.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpq_poly
+
+from msgl_cvx.arrays import Array
+
+Polynomial = fmpq_poly
+
+#: A value is accepted if its terms cancel by no more than this factor: it loses 6 bits at most.
+CANCELLATION = 64.0
+
+
+def exact(value: float) -> fmpq:
+    """Return a float as the rational number that it is."""
+    return fmpq(*value.as_integer_ratio())
+
+
+def exact_matrix(matrix: Array) -> fmpq_mat:
+    """Return a float matrix as a rational one."""
+    return fmpq_mat(*matrix.shape, [exact(entry) for entry in matrix.ravel().tolist()])
+
+
+def float_matrix(matrix: fmpq_mat) -> Array:
+    """Round a rational matrix to float64."""
+    return np.array([float(entry) for entry in matrix.entries()]).reshape(matrix.nrows(), -1)
+
+
+def from_beta(beta: Iterable[float]) -> Polynomial:
+    """Return p(λ) = Σ β_i λ^i, with i from 1."""
+    return Polynomial([0, *(exact(float(b)) for b in beta)])
+
+
+def to_beta(p: Polynomial, degree: int) -> Array:
+    """Round the coefficients of λ, …, λ^P to float64."""
+    return np.array([float(p[i]) for i in range(1, degree + 1)])
+
+
+def vanishing_at(roots: Iterable[float]) -> Polynomial:
+    """Return λ Π (λ − root)."""
+    return math.prod((Polynomial([-exact(z), 1]) for z in roots), start=Polynomial([0, 1]))
+
+
+def shorten(p: Polynomial) -> Polynomial:
+    """Round coefficients that have grown long, keeping more bits than can ever cancel.
+
+    Distinct doubles differ in their first 53 bits, which bounds the loss per degree. A
+    coefficient that is a double stays as it is.
+    """
+    bits = 64 * (p.degree() + 2)
+    units = [fmpq(2) ** (b.p.bit_length() - b.q.bit_length() - bits) for b in p.coeffs()]
+    return Polynomial(
+        [(b / unit).floor() * unit for b, unit in zip(p.coeffs(), units, strict=True)]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class NewtonForm:
+    """The terms t_0 = first and t_{j+1} = t_j · (λ − z_j) · s_j, on a set of eigenvalues.
+
+    Each node z_j is the eigenvalue where |t_j| peaks (a Leja point), and each s_j is the power of
+    two that brings the next peak near 1. That is Gaussian elimination with partial pivoting on
+    the powers, so the terms are far from parallel; and being products, they are accurate in every
+    entry however tightly the eigenvalues cluster.
+    """
+
+    #: The terms' values, a row for each.
+    terms: Array
+    #: z_j and s_j.
+    factors: list[tuple[fmpq, fmpq]]
+
+    @classmethod
+    def on(cls, lam: Array, first: Array | float, count: int) -> "NewtonForm":
+        """Build ``count`` terms. Those after the last eigenvalue is used up are zero."""
+        terms = np.empty((count, len(lam)))
+        terms[0] = first
+        peak = np.abs(terms[0]).argmax()
+        factors = []
+        for j in range(1, count):
+            node, term = float(lam[peak]), terms[j]
+            np.multiply(terms[j - 1], lam - node, out=term)
+            peak = np.abs(term).argmax()
+            size = math.ldexp(1.0, -math.frexp(term[peak])[1])
+            term *= size
+            factors.append((exact(node), exact(size)))
+        return cls(terms, factors)
+
+    def coordinates(self, p: Polynomial) -> Array:
+        """Return the a_j with p = Σ a_j t_j / t_0, by exact synthetic division."""
+        a = []
+        for node, size in self.factors:
+            p, remainder = divmod(p, Polynomial([-node * size, size]))
+            a.append(float(remainder[0]))
+        return np.array([*a, float(p[0])])
+
+    def powers(self) -> fmpq_mat:
+        """Return the matrix whose column j holds the coefficients of t_j / t_0."""
+        columns = [Polynomial([1])]
+        for node, size in self.factors:
+            columns.append(columns[-1] * Polynomial([-node * size, size]))
+        count = len(columns)
+        return fmpq_mat(count, count, [t[i] for i in range(count) for t in columns])
+
+
+def evaluate(p: Polynomial, lam: Array) -> Array:
+    """Return p(λ_k), each to a relative error of about 1e-14.
+
+    Values whose terms cancel are taken again, on nodes picked among their own eigenvalues. The
+    first node's value is a single term, so every pass settles at least one.
+    """
+    values = np.empty(len(lam))
+    pending = np.arange(len(lam))
+    while pending.size:
+        form = NewtonForm.on(lam, 1.0, max(p.degree(), 0) + 1)
+        a = form.coordinates(p)
+        values[pending] = found = a @ form.terms
+        cancelled = np.abs(a) @ np.abs(form.terms) > CANCELLATION * np.abs(found)
+        pending, lam = pending[cancelled], lam[cancelled]
+    return values
