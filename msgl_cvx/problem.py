@@ -155,7 +155,7 @@ class Problem:
     @cached_property
     def size(self) -> int:
         """N: the number of nodes."""
-        return self.nullity + round(self.multiplicities.sum())
+        return self.nullity + round(float(self.multiplicities.sum()))
 
     @property
     def fit(self) -> Array:

@@ -52,6 +52,18 @@ class Program:
         """Whether |β_i| ≤ a is a constraint."""
         return self.equation == 29
 
+    @property
+    def given_box(self) -> float | None:
+        """The box as a caller would give it."""
+        return self.box if self.has_box else None
+
+    def __str__(self) -> str:
+        problem, box = self.problem, f", a = {self.box:g}" * self.has_box
+        return (
+            f"Eq. {self.equation} with N = {problem.size}, P = {problem.degree}, "
+            f"μ = {problem.mu:g}{box}, nullity {problem.nullity}"
+        )
+
     def fit(self, u: Array) -> float:
         """Return cᵀβ = Σ w_k p_k."""
         return float(self.problem.energies @ (u - self.problem.mu))

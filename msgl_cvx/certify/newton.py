@@ -49,10 +49,8 @@ def newton_step(
     The rows that fix a β_i are not, so the small system is solved exactly.
     """
     problem, P = program.problem, program.problem.degree
-    first = problem.eigenvalues / u
-    size = math.ldexp(1.0, -math.frexp(first.max())[1])
-    form = NewtonForm.on(problem.eigenvalues, first * size, P)
-    powers = form.powers() * exact(size)
+    form = NewtonForm.on(problem.eigenvalues, problem.eigenvalues / u, P)
+    powers = form.powers()
     weighted = form.terms * problem.multiplicities
     hessian = weighted @ form.terms.T
     c = form.terms @ (problem.energies * u)

@@ -6,14 +6,14 @@ import numpy as np
 
 from msgl_cvx.arrays import EPS
 from msgl_cvx.frank_wolfe.chart import Chart
-from msgl_cvx.frank_wolfe.corrective import correct
+from msgl_cvx.frank_wolfe.corrective import FULL_STEP, Hull
 from msgl_cvx.frank_wolfe.line_search import line_search
 from msgl_cvx.program import Program
 from msgl_cvx.solution import Iteration
 from msgl_cvx.spectral.basis import orthonormal
 from msgl_cvx.spectral.polynomial import Polynomial
 
-#: Once an eigenvalue of 𝓛 has moved by this factor, the chart is drawn anew around the iterate.
+#: Once 𝓛's eigenvalues have moved apart by this factor, the chart is drawn anew around the iterate.
 DRIFT = 1e3
 MAX_CHARTS = 60
 MAX_ROUNDS = 200
@@ -42,25 +42,25 @@ def frank_wolfe(program: Program, tol: float) -> tuple[Polynomial, list[Iteratio
 
 def _descend(chart: Chart, tol: float, trace: list[Iteration]) -> tuple[Polynomial, bool]:
     """Run from the chart's origin. Return the iterate, and False if it outgrew the chart."""
-    z = np.zeros(len(chart.slopes))
-    atoms, weights = z[None, :], np.ones(1)
+    hull = Hull(chart)
     for _ in range(MAX_ROUNDS):
-        r = chart.ratios(z)
-        if not 1 / DRIFT < r.min() <= r.max() < DRIFT:
+        z, r = hull.z, chart.ratios(hull.z)
+        spread = max(r.max(), 1.0) / min(r.min(), 1.0)
+        if not 0 < spread < DRIFT:
             break
         gradient = chart.gradient(r)
         s = chart.polytope.vertex(gradient)  # Eq. 25
         gap = float(gradient @ (z - s))
         e = (s - z) @ chart.slopes / r
         # The gap is Σ m_k e_k, a sum that cancels, and float64 resolves it only so far.
-        if gap <= tol or gap <= 64 * EPS * (chart.m @ np.abs(e)) * r.max() / r.min():
+        if gap <= tol or gap <= 64 * EPS * (chart.m @ np.abs(e)) * spread:
             trace.append(chart.record(z, r, s, max(gap, 0.0), 0.0))
-            return chart.polynomial(z), gap <= tol or r.max() < 2 * r.min()
+            return chart.polynomial(z), gap <= tol or spread < 2
         alpha = line_search(chart.m, e, accuracy=0.1)  # Eq. 26
         trace.append(chart.record(z, r, s, gap, alpha))
-        atoms, weights = np.vstack([atoms, s]), np.append((1 - alpha) * weights, alpha)
-        atoms, weights, z = correct(chart, atoms, weights, z + alpha * (s - z))
-    return chart.polynomial(z), False
+        hull.step_towards(s, alpha)
+        hull.correct(accuracy=min(FULL_STEP, gap / 100))
+    return chart.polynomial(hull.z), False
 
 
 def _move_level(program: Program, p: Polynomial) -> tuple[Polynomial, float]:

@@ -1,5 +1,7 @@
 """Eq. 25: the vertex of the feasible polytope that lies farthest downhill."""
 
+import weakref
+
 import highspy
 import numpy as np
 
@@ -18,6 +20,8 @@ BATCH = 40
 #: polytope lies within about N of the origin, far inside them.
 RADIUS = 1e6
 
+_idle: list[highspy.Highs] = []
+
 
 class Polytope:
     """The set {z : offsets + z @ normals ≥ 0}, which contains the origin.
@@ -33,7 +37,7 @@ class Polytope:
             return
         self._columns = np.arange(dimension, dtype=np.int32)
         self._missing = np.ones(count, dtype=bool)
-        self._highs = highspy.Highs()
+        self._highs = _borrow(self)
         for option, value in (
             ("output_flag", False),
             ("presolve", "off"),
@@ -101,6 +105,17 @@ class Polytope:
         columns = np.arange(rows.size, dtype=np.int32) % dimension
         lower, upper = -self._offsets[chosen], np.full(count, np.inf)
         _check(self._highs.addRows(count, lower, upper, rows.size, starts, columns, rows.ravel()))
+
+
+def _borrow(owner: Polytope) -> highspy.Highs:
+    """Lend ``owner`` an empty solver for its lifetime. Making one costs as much as three LPs."""
+    try:
+        highs = _idle.pop()
+        _check(highs.clearModel())
+    except IndexError:
+        highs = highspy.Highs()
+    weakref.finalize(owner, _idle.append, highs)
+    return highs
 
 
 def _spread(indices: np.typing.NDArray[np.intp]) -> np.typing.NDArray[np.intp]:

@@ -38,7 +38,7 @@ def one_hot(labels: MatrixLike) -> Array:
 def unlabelled(labels: NDArray[Any]) -> NDArray[np.bool_]:
     """Mark the labels that are None, NaN, pandas' NA or empty text."""
     # NaN == NaN is False, and NA == NA is NA.
-    return np.array([x is None or str(x == x) != "True" or x == "" for x in labels], dtype=bool)  # noqa: PLR0124
+    return np.array([x is None or str(x == x) != "True" or x == "" for x in labels], dtype=bool)
 
 
 def signal_matrix(signal: MatrixLike, size: int) -> Array:

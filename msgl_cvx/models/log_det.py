@@ -94,7 +94,7 @@ def _answers(
 
 
 def _orthonormalising(rows: arb_mat) -> arb_mat:
-    """Return the matrix that makes ``rows`` orthonormal, by Gram–Schmidt on their inner products."""
+    """Return the matrix that makes ``rows`` orthonormal, by Gram–Schmidt."""
     gram, done = rows * rows.transpose(), list[arb_mat]()
     for unit in np.eye(rows.nrows()).tolist():
         q = arb_mat([unit])

@@ -53,10 +53,8 @@ def orthonormal(spectrum: Spectrum, degree: int, scale: Array, box: float = math
     """
     lam = spectrum.eigenvalues
     count = degree if box < math.inf else min(degree, len(lam))
-    first = lam / scale
-    size = math.ldexp(1.0, -math.frexp(first.max())[1])
-    form = NewtonForm.on(lam, first * size, count)
-    to_powers = form.powers() * exact_matrix(np.array([[size]]))[0, 0]
+    form = NewtonForm.on(lam, lam / scale, count)
+    to_powers = form.powers()
     if box < math.inf:
         mix, exact_powers = _with_box(form.terms * np.sqrt(spectrum.multiplicities), to_powers, box)
     else:

@@ -1,0 +1,20 @@
+"""The ``msgl-cvx`` command. Each subcommand imports what it needs only when it runs."""
+
+import click
+
+from msgl_cvx import __version__
+from msgl_cvx.cli.crosscheck import crosscheck
+from msgl_cvx.cli.solve import solve
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__)
+def main() -> None:
+    """The reference implementation of MSGL+.
+
+    Exit status: 0 success, 1 a check failed, 2 bad input, 3 no verdict or no minimiser.
+    """
+
+
+for command in (crosscheck, solve):
+    main.add_command(command)

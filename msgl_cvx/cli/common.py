@@ -1,0 +1,104 @@
+"""What the commands share: exit statuses, options, and printing."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from msgl_cvx.errors import InputError, MSGLError, NoMinimiserError
+
+FAILED, BAD_INPUT, NO_VERDICT, INTERRUPTED = 1, 2, 3, 130
+
+Item = TypeVar("Item")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Command(click.Command):
+    """A command that ends on an error with a message and an exit status, not a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            raise
+        except (MSGLError, OSError, MemoryError) as error:
+            message = str(error) or "out of memory"
+            if ctx.params.get("as_json"):
+                witness = {"witness": error.witness} if isinstance(error, NoMinimiserError) else {}
+                show_json({"error": type(error).__name__, "message": message, **witness})
+            click.echo(f"Error: {printable(message)}", err=True)
+            no_verdict = isinstance(error, MSGLError) and not isinstance(error, InputError)
+            ctx.exit(NO_VERDICT if no_verdict else BAD_INPUT)
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """Join click decorators into one, keeping their order."""
+
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+parallel_options = options(
+    click.option("--jobs", type=int, default=1, help="Local processes; -1 is one per core."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+)
+
+
+def printable(text: str) -> str:
+    """Escape control characters, and whatever the output's encoding lacks."""
+    safe = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return safe.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def show(text: str = "") -> None:
+    """Print text as text."""
+    click.echo(printable(text))
+
+
+def show_fields(fields: dict[str, object]) -> None:
+    """Print names and values in two columns."""
+    width = max(map(len, fields))
+    for name, value in fields.items():
+        show(f"{name:<{width}}  {value}")
+
+
+def show_json(document: Any) -> None:
+    """Print one JSON document."""
+    from msgl_cvx.files.output import to_json
+
+    click.echo(to_json(document, indent=2))
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int) -> None:
+    """Print a table whose first ``text_columns`` are flush left and the rest flush right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for j, name in enumerate(header):
+        table.add_column(printable(name), justify="left" if j < text_columns else "right")
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    # A narrow console would cut digits off.
+    Console(markup=False, emoji=False, highlight=False, width=400).print(table)
+
+
+def progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+    """Yield ``items``, with a progress bar on standard error if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    yield from track(
+        items, description, total, console=console, transient=True, disable=not console.is_terminal
+    )

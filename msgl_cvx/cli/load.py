@@ -1,0 +1,148 @@
+"""From a user's file and options to a program."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from msgl_cvx.arrays import node_rows
+from msgl_cvx.errors import InputError
+from msgl_cvx.files.bundles import BUNDLES, read_bundle, read_matrix
+from msgl_cvx.files.columns import dataset_of
+from msgl_cvx.files.tables import Dialect, read_table
+from msgl_cvx.graph.features import standardise
+from msgl_cvx.graph.signals import one_hot
+from msgl_cvx.problem import Problem
+from msgl_cvx.program import Program
+
+#: A bundle's name for each kind of matrix. The first that it holds is used.
+MATRICES = {"laplacian": "L", "adjacency": "A", "features": "X"}
+#: A bundle may hold these too. An option overrides them.
+SETTINGS = ("equation", "degree", "mu", "box", "nullity")
+ARRAY_FILES = BUNDLES | {".npy", ".mtx"}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A program, everything that its file held, and what was done to read it."""
+
+    program: Program
+    variables: dict[str, Any]
+    notes: list[str]
+
+
+def dialect_of(given: dict[str, Any]) -> Dialect:
+    """Pick the options that describe a table's format."""
+    return Dialect(**{field.name: given[field.name] for field in fields(Dialect)})
+
+
+def load(given: dict[str, Any]) -> Loaded:
+    """Build the program that ``problem_options`` describe."""
+    path: Path = given["file"]
+    is_table = not given["matrix"] and path.suffix.lower() not in ARRAY_FILES
+    if given["label"] and not is_table:
+        raise InputError("--label applies to a table with a class column")
+    variables, notes = _table(given) if is_table else (_arrays(given), [])
+    if given["signal"] and given["labels"]:
+        raise InputError("give --signal or --labels, not both")
+    if given["signal"]:
+        variables["y"] = read_matrix(given["signal"], Dialect(encoding=given["encoding"]))
+    elif given["labels"]:
+        variables |= {"y": None, "Y": None, "labels": _labels(given["labels"], given["encoding"])}
+
+    settings = _settings(variables, given, notes)
+    equation = settings.pop("equation", 9)
+    box = settings.pop("box", None)
+    scale = given["scale"] or ("paper" if is_table else None)
+    problem = _problem(variables, _signal(variables, notes), scale, settings, notes)
+    return Loaded(Program.of(problem, equation, box), variables, notes)
+
+
+def _table(given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    table = read_table(given["file"], dialect_of(given))
+    dataset = dataset_of(table, given["label"])
+    if None in dataset.labels:
+        raise InputError(
+            f"line {table.lines[dataset.labels.index(None)]} has no class in "
+            f"{table.describe(dataset.label_column)}, and the signal needs one for every row"
+        )
+    return {"X": dataset.features, "labels": dataset.labels}, dataset.notes
+
+
+def _arrays(given: dict[str, Any]) -> dict[str, Any]:
+    path = given["file"]
+    if given["matrix"]:
+        return {MATRICES[given["matrix"]]: read_matrix(path, dialect_of(given))}
+    variables = read_bundle(path) if path.suffix.lower() in BUNDLES else {}
+    if not variables.keys() & MATRICES.values():
+        raise InputError(
+            f"{path} holds no L, A or X; its names are {sorted(variables)[:20]}. If it is one "
+            "matrix, pass --matrix with --signal or --labels"
+        )
+    return variables
+
+
+def _labels(path: Path, encoding: str) -> Any:
+    if path.suffix.lower() in ARRAY_FILES:
+        return read_matrix(path, Dialect())
+    return read_table(path, Dialect(encoding=encoding)).rows
+
+
+def _settings(variables: dict[str, Any], given: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+    """Return each setting from the options, or else from the file."""
+    stored = {"degree": variables.get("P")} if np.isscalar(_scalar(variables.get("P"))) else {}
+    stored |= {name: variables[name] for name in SETTINGS if name in variables}
+    settings = {name: given[name] for name in SETTINGS if given[name] is not None}
+    if settings.get("equation", 29) != 29:
+        stored.pop("box", None)
+    for name, value in stored.items():
+        if name not in settings and _scalar(value) is not None:
+            settings[name] = _scalar(value)
+            notes.append(f"{name} = {settings[name]} from the file")
+    return settings
+
+
+def _scalar(value: Any) -> Any:
+    """Unwrap a number that a file stored as a 1 × 1 array. MATLAB's [] means none."""
+    array = np.asarray(value, dtype=object)
+    return None if array.size == 0 else array.item() if array.size == 1 else value
+
+
+def _signal(variables: dict[str, Any], notes: list[str]) -> Any:
+    for name in ("y", "Y"):
+        if variables.get(name) is not None:
+            notes.append(f"signal {name} as given")
+            return variables[name]
+    if "labels" not in variables:
+        raise InputError("there is no signal: store y or labels, or pass --signal or --labels")
+    signal = one_hot(variables["labels"])
+    notes.append(f"signal one-hot over {signal.shape[1]} classes")
+    return signal
+
+
+def _problem(
+    variables: dict[str, Any],
+    signal: Any,
+    scale: str | None,
+    settings: dict[str, Any],
+    notes: list[str],
+) -> Problem:
+    if scale and variables.keys() & {"L", "A"}:
+        raise InputError("--scale applies to features, not to a Laplacian or an adjacency matrix")
+    if "L" in variables:
+        notes.append("matrix L as given")
+        return Problem.from_laplacian(variables["L"], signal, **settings)
+    if "A" in variables:
+        notes.append("Eq. 2 on the adjacency matrix A")
+        return Problem.from_adjacency(variables["A"], signal, **settings)
+    X, metric = variables["X"], variables.get("M")
+    is_flat = np.asarray(X, dtype=object).ndim == 1 and np.isscalar(next(iter(X), None))
+    X = node_rows([[x] for x in X] if is_flat else X, "X")  # MATLAB's formats flatten one column
+    how = "standardised, then each row at unit length" if scale == "paper" else "as given"
+    notes.append(f"Eqs. 1 and 2 on {X.shape[1]} features, {how}")
+    if metric is not None:
+        notes.append("metric M from the file")
+        metric = [[metric]] if np.isscalar(metric) else metric
+    X = standardise(X) if scale == "paper" else X
+    return Problem.from_features(X, signal, metric, **settings)
