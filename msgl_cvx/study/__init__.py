@@ -1,0 +1,1 @@
+"""The paper's experiments: its data, its competitors and its tables."""
