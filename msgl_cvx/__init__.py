@@ -19,6 +19,7 @@ _HOMES = {
     ),
     "graph.laplacian": ("gaussian_weights", "normalised_laplacian"),
     "graph.signals": ("one_hot",),
+    "learn.classifier": ("MSGLClassifier",),
     "models.extend": ("Model",),
     "problem": ("Problem",),
     "routes": ("model", "solve"),
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from msgl_cvx.graph.laplacian import gaussian_weights as gaussian_weights
     from msgl_cvx.graph.laplacian import normalised_laplacian as normalised_laplacian
     from msgl_cvx.graph.signals import one_hot as one_hot
+    from msgl_cvx.learn.classifier import MSGLClassifier as MSGLClassifier
     from msgl_cvx.models.extend import Model as Model
     from msgl_cvx.problem import Problem as Problem
     from msgl_cvx.routes import model as model

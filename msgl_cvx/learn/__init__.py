@@ -1,0 +1,1 @@
+"""The paper's applications: classifiers for tables, graphs and time series, and a denoiser."""
