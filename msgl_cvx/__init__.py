@@ -24,6 +24,7 @@ _HOMES = {
     "problem": ("Problem",),
     "routes": ("model", "solve"),
     "solution": ("Iteration", "Solution"),
+    "study.metrics.learners": ("learn_metric",),
 }
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from msgl_cvx.routes import solve as solve
     from msgl_cvx.solution import Iteration as Iteration
     from msgl_cvx.solution import Solution as Solution
+    from msgl_cvx.study.metrics.learners import learn_metric as learn_metric
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -1,0 +1,1 @@
+"""The five metric learners that the paper competes with."""
