@@ -12,6 +12,7 @@ from msgl_cvx.errors import InputError
 
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 #: Anything NumPy can convert, a data frame, or a SciPy sparse matrix.
 MatrixLike: TypeAlias = Any
 
@@ -53,7 +54,7 @@ def node_rows(value: MatrixLike, name: str) -> Array:
     if shape[0] > MAX_DENSE_NODES:
         raise InputError(
             f"{name} has {shape[0]:,} rows, and the exact spectrum is limited to "
-            f"{MAX_DENSE_NODES:,} nodes. Pass eigenvalues and energies to Problem.from_spectrum"
+            f"{MAX_DENSE_NODES:,} nodes. For a sparse graph, use spectrum='lanczos' (--spectrum)"
         )
     array = real_array(value, name)
     if array.ndim != 2:
@@ -68,17 +69,21 @@ def symmetric_matrix(value: MatrixLike, name: str) -> Array:
         raise InputError(f"{name} must be square, but its shape is {matrix.shape}")
     if np.array_equal(matrix, matrix.T):
         return matrix
+    i, j = np.unravel_index(np.abs(matrix - matrix.T).argmax(), matrix.shape)
+    require_symmetric_pair(name, matrix, matrix, int(i), int(j))
+    return (matrix + matrix.T) / 2
+
+
+def require_symmetric_pair(name: str, matrix: MatrixLike, entries: Array, i: int, j: int) -> None:
+    """Raise unless entries (i, j) and (j, i) differ only by the round-off of ``entries``."""
     # A computed inverse is asymmetric by ε times its condition number, so allow √ε.
-    allowed = 16 * float32_precision(matrix) or math.sqrt(EPS)
-    skew = np.abs(matrix - matrix.T)
-    i, j = np.unravel_index(skew.argmax(), skew.shape)
-    if skew[i, j] > allowed * np.abs(matrix).max():
+    allowed = 16 * float32_precision(entries) or math.sqrt(EPS)
+    if abs(matrix[i, j] - matrix[j, i]) > allowed * np.abs(entries).max():
         raise InputError(
             f"{name} is not symmetric: entry ({i}, {j}) is {matrix[i, j]:.9g} and entry "
             f"({j}, {i}) is {matrix[j, i]:.9g}. If the graph is directed, as a nearest-neighbour "
             "graph is, symmetrise it first, for instance as (A + A.T) / 2"
         )
-    return (matrix + matrix.T) / 2
 
 
 def float32_precision(array: Array) -> float:

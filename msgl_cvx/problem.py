@@ -3,11 +3,18 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
-from msgl_cvx.arrays import Array, MatrixLike, positive_number, symmetric_matrix, whole_number
+from msgl_cvx.arrays import (
+    Array,
+    MatrixLike,
+    positive_number,
+    require_choice,
+    symmetric_matrix,
+    whole_number,
+)
 from msgl_cvx.errors import InputError
 from msgl_cvx.graph.laplacian import gaussian_laplacian, normalised_laplacian
 from msgl_cvx.graph.signals import signal_matrix
@@ -18,6 +25,14 @@ DEGREE = 3
 MU = 1e-8
 #: β_i is about 1 / c_i, and both must stay well inside float64's range of 1e±308.
 MAX_DECADES = 200
+
+
+class LanczosOptions(TypedDict, total=False):
+    """The number of random probes, of products with L for each, and their seed."""
+
+    probes: int
+    steps: int
+    seed: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,15 +52,17 @@ class Problem:
     degree: int = DEGREE
     #: μ, the multiple of I that makes 𝓛 invertible.
     mu: float = MU
-    #: L, unless the problem came from a spectrum.
+    #: L, unless the spectrum was given or estimated.
     laplacian: Array | None = field(default=None, kw_only=True)
-    #: Y, with one row per node, unless the problem came from a spectrum.
+    #: Y, with one row per node, unless the spectrum was given or estimated.
     signal: Array | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         degree, mu = _checked(self.degree, self.mu)
         object.__setattr__(self, "degree", degree)
         object.__setattr__(self, "mu", mu)
+        if (quadrature := self.spectrum.quadrature) and degree > quadrature.degree:
+            raise InputError(f"this estimated spectrum serves degrees up to {quadrature.degree}")
         if self.energies.any():
             decades = degree * np.abs(np.log10(self.eigenvalues[-1]))
             if decades + abs(math.log10(self.energies.max())) > MAX_DECADES:
@@ -65,10 +82,18 @@ class Problem:
         degree: int = DEGREE,
         mu: float = MU,
         nullity: int | None = None,
+        spectrum: str = "exact",
+        **lanczos: Unpack[LanczosOptions],
     ) -> Self:
-        """Build Eqs. 1 and 2 on the rows of ``features``, as given, with M = ``metric`` or I."""
+        """Build Eqs. 1 and 2 on the rows of ``features``, as given, with M = ``metric`` or I.
+
+        The other options are those of :meth:`from_laplacian`.
+        """
+        estimate = _wants_estimate(spectrum, lanczos, degree, mu)
         L = gaussian_laplacian(features, metric)
-        return cls._from_matrix(L, signal, degree, mu, nullity, as_given=False)
+        if estimate:
+            return cls._estimated(L, signal, degree, mu, nullity=nullity, **lanczos)
+        return cls._exact(L, signal, degree, mu, nullity, as_given=False)
 
     @classmethod
     def from_adjacency(
@@ -79,10 +104,22 @@ class Problem:
         degree: int = DEGREE,
         mu: float = MU,
         nullity: int | None = None,
+        spectrum: str = "exact",
+        **lanczos: Unpack[LanczosOptions],
     ) -> Self:
-        """Build Eq. 2 on symmetric non-negative weights. Self-loops are ignored."""
+        """Build Eq. 2 on symmetric non-negative weights. Self-loops are ignored.
+
+        The other options are those of :meth:`from_laplacian`.
+        """
+        if _wants_estimate(spectrum, lanczos, degree, mu):
+            from msgl_cvx.graph.sparse_laplacian import sparse_laplacian
+
+            L, null = sparse_laplacian(adjacency)
+            return cls._estimated(
+                L, signal, degree, mu, nullity=nullity, null_vector=null, **lanczos
+            )
         L = normalised_laplacian(adjacency)
-        return cls._from_matrix(L, signal, degree, mu, nullity, as_given=False)
+        return cls._exact(L, signal, degree, mu, nullity, as_given=False)
 
     @classmethod
     def from_laplacian(
@@ -93,14 +130,23 @@ class Problem:
         degree: int = DEGREE,
         mu: float = MU,
         nullity: int | None = None,
+        spectrum: str = "exact",
+        **lanczos: Unpack[LanczosOptions],
     ) -> Self:
         """Take any symmetric positive semidefinite matrix as L, dense or sparse.
 
-        ``nullity``, the number of zero eigenvalues, is needed only where the matrix was rounded
-        so coarsely that the count is in doubt. An error then asks for it.
+        :param nullity: the number of zero eigenvalues. It is needed only where the matrix was
+            rounded so coarsely that the count is in doubt, and an error then asks for it.
+        :param spectrum: ``"exact"``, or ``"lanczos"`` to estimate the spectrum of a large graph
+            from products with L. That takes the options ``probes``, ``steps`` and ``seed``.
         """
+        if _wants_estimate(spectrum, lanczos, degree, mu):
+            from msgl_cvx.sparse import symmetric_sparse
+
+            L = symmetric_sparse(laplacian, "laplacian")
+            return cls._estimated(L, signal, degree, mu, nullity=nullity, as_given=True, **lanczos)
         L = symmetric_matrix(laplacian, "laplacian")
-        return cls._from_matrix(L, signal, degree, mu, nullity, as_given=True)
+        return cls._exact(L, signal, degree, mu, nullity, as_given=True)
 
     @classmethod
     def from_spectrum(
@@ -117,7 +163,7 @@ class Problem:
         return cls(given_spectrum(eigenvalues, energies, multiplicities, nullity), degree, mu)
 
     @classmethod
-    def _from_matrix(
+    def _exact(
         cls,
         L: Array,
         signal: MatrixLike,
@@ -127,10 +173,19 @@ class Problem:
         *,
         as_given: bool,
     ) -> Self:
-        _checked(degree, mu)  # before the one slow step
         Y = signal_matrix(signal, len(L))
         L.flags.writeable = Y.flags.writeable = False
         return cls(spectrum_of(L, Y, nullity, as_given=as_given), degree, mu, laplacian=L, signal=Y)
+
+    @classmethod
+    def _estimated(
+        cls, L: MatrixLike, signal: MatrixLike, degree: int, mu: float, **options: Any
+    ) -> Self:
+        from msgl_cvx.spectral.lanczos import quadrature_of
+
+        return cls(
+            quadrature_of(L, signal_matrix(signal, L.shape[0]), int(degree), **options), degree, mu
+        )
 
     @property
     def eigenvalues(self) -> Array:
@@ -180,9 +235,21 @@ class Problem:
     def __repr__(self) -> str:
         return (
             f"Problem(size={self.size}, nullity={self.nullity}, distinct={len(self.eigenvalues)}, "
-            f"degree={self.degree}, mu={self.mu})"
+            f"degree={self.degree}, mu={self.mu}{', estimated' * bool(self.spectrum.quadrature)})"
         )
 
 
 def _checked(degree: object, mu: object) -> tuple[int, float]:
     return whole_number(degree, "degree", 1, MAX_DEGREE), positive_number(mu, "mu", or_zero=True)
+
+
+def _wants_estimate(spectrum: str, lanczos: LanczosOptions, degree: int, mu: float) -> bool:
+    """Check the options before the one slow step."""
+    _checked(degree, mu)
+    require_choice(spectrum, "spectrum", ("exact", "lanczos"))
+    for name in lanczos:
+        if name not in LanczosOptions.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if spectrum == "exact":
+            raise InputError(f"{name} applies to spectrum='lanczos' only")
+    return spectrum == "lanczos"

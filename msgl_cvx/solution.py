@@ -9,6 +9,7 @@ from functools import cached_property
 from flint import fmpq
 
 from msgl_cvx.arrays import Array, MatrixLike, real_array
+from msgl_cvx.certify.estimate import kept_positive, uncertainty
 from msgl_cvx.certify.gap import gap_bounds, lowest_degree, settle
 from msgl_cvx.certify.newton import refine
 from msgl_cvx.certify.sensitivity import beta_uncertainty
@@ -60,7 +61,11 @@ class Solution:
     solver: str
     #: True if ``exact_beta`` meets the tolerance and its rounding to ``beta`` does not.
     rounding_limited: bool
-    #: An upper bound on the gap of ``exact_beta``.
+    #: True if the spectrum is a quadrature. ``gap`` is then an estimate for the true spectrum.
+    estimated: bool
+    #: How far a quadrature may have moved ``objective``. It is 0 for an exact spectrum.
+    objective_uncertainty: float = field(repr=False)
+    #: An upper bound on the gap of ``exact_beta``, on the problem's own eigenvalues or nodes.
     exact_gap: float = field(repr=False)
     #: β₁, …, β_P before rounding.
     exact_beta: tuple[Fraction, ...] = field(repr=False)
@@ -82,9 +87,9 @@ class Solution:
     def beta_uncertainty(self) -> float:
         """An estimate of how far the input's round-off can move β, relative to its largest entry.
 
-        It is infinite if β is not unique.
+        It is infinite if β is not unique, or if the spectrum is only estimated.
         """
-        return beta_uncertainty(self.program) if self.unique else math.inf
+        return beta_uncertainty(self.program) if self.unique and not self.estimated else math.inf
 
     def response(self, eigenvalues: MatrixLike = None) -> Array:
         """Return Σ β_i λ^i without cancellation, by default at ``problem.eigenvalues``."""
@@ -108,10 +113,17 @@ def certified(
     problem, P = program.problem, program.problem.degree
     p, u = settle(program, lowest_degree(program, candidate) if simplify else candidate)
     optimum = refine(program, p, u)
+    exact_gap = gap_bounds(program, optimum, p, u)[1]
+    if quadrature := problem.spectrum.quadrature:
+        p = kept_positive(program, quadrature, p)
+        u = problem.learned(p)
     beta = to_beta(p, P).clip(-program.box, program.box)
     rounded = from_beta(beta)
-    exact_gap = gap_bounds(program, optimum, p, u)[1]
     gap = gap_bounds(program, optimum, rounded, problem.learned(rounded))[1]
+    rounding_limited, objective_uncertainty = exact_gap <= tol < gap and not quadrature, 0.0
+    if quadrature:
+        sampling, objective_uncertainty = uncertainty(program, quadrature, optimum.learned)
+        gap = (math.sqrt(gap) + math.sqrt(sampling)) ** 2
     firmly_held = sum(abs(nu) * program.box > FIRM for nu in optimum.multipliers.values())
     return Solution(
         beta=beta,
@@ -121,7 +133,9 @@ def certified(
         unique=len(problem.eigenvalues) + firmly_held >= P,
         method=method,
         solver=solver,
-        rounding_limited=exact_gap <= tol < gap,
+        rounding_limited=rounding_limited,
+        estimated=quadrature is not None,
+        objective_uncertainty=objective_uncertainty,
         exact_gap=exact_gap,
         exact_beta=tuple(Fraction(int(p[i].p), int(p[i].q)) for i in range(1, P + 1)),
         trace=tuple(trace),

@@ -58,7 +58,9 @@ def settle(program: Program, p: Polynomial) -> tuple[Polynomial, Array]:
     if (worst := max(miss, _size(p) / program.box - 1)) > SOLVER_SLACK:
         raise ConvergenceError(f"its answer misses the constraints by {worst:.1e}, relatively")
     if miss > ON_LEVEL or _size(p) >= program.box * (1 - ON_BOX):
-        held = on_box(program, p, ON_BOX) if program.has_box else surplus(program, p, {})
+        held = on_box(program, p, ON_BOX)
+        if not held and p.degree() <= len(problem.eigenvalues):
+            held = surplus(program, p, held)  # keep the degree low
         step = newton_step(program, p, u, held, descend=False)
         p, u = shorten(p + step.change), u * (1 + step.relative)
         if np.abs(step.relative).max() > 0.5 or _size(p) > program.box * (1 + ON_LEVEL):

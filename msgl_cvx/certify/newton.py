@@ -127,8 +127,8 @@ def refine(program: Program, p: Polynomial, u: Array | None = None) -> Optimum:
 def _damping(m: Array, e: Array, decrement: float) -> float:
     """Halve the step until it stays in the domain and gains a tenth of what its slope promises."""
     t = 1.0
-    # By self-concordance, a step of at most 1/4 in the Hessian's norm always passes.
-    while t * decrement > 0.25 and (
+    # A step that changes no u_k by more than a quarter always passes.
+    while t * np.abs(e).max() > 0.25 and (
         t * e.min() <= -1 or m @ (t * e - np.log1p(t * e)) > 0.9 * t * decrement**2
     ):
         t /= 2

@@ -34,6 +34,14 @@ problem_options = options(
     click.option("--box", type=float, help="a, for Eq. 29.  [default: 100]"),
     click.option("--nullity", type=int, help="The number of zero eigenvalues, if it is in doubt."),
     click.option(
+        "--spectrum",
+        type=click.Choice(["exact", "lanczos"]),
+        help="lanczos estimates the spectrum of a large sparse matrix.  [default: exact]",
+    ),
+    click.option("--probes", type=int, help="Random vectors for lanczos."),
+    click.option("--steps", type=int, help="Products with the matrix for each probe."),
+    click.option("--seed", type=int, help="The probes' seed.  [default: 0]"),
+    click.option(
         "--scale",
         type=click.Choice(["paper", "none"]),
         help="How to scale features.  [default: paper for a table, none for a bundle]",

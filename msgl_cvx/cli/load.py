@@ -20,6 +20,7 @@ from msgl_cvx.program import Program
 MATRICES = {"laplacian": "L", "adjacency": "A", "features": "X"}
 #: A bundle may hold these too. An option overrides them.
 SETTINGS = ("equation", "degree", "mu", "box", "nullity")
+SPECTRUM = ("spectrum", "probes", "steps", "seed")
 ARRAY_FILES = BUNDLES | {".npy", ".mtx"}
 
 
@@ -52,6 +53,7 @@ def load(given: dict[str, Any]) -> Loaded:
         variables |= {"y": None, "Y": None, "labels": _labels(given["labels"], given["encoding"])}
 
     settings = _settings(variables, given, notes)
+    settings |= {name: given[name] for name in SPECTRUM if given[name] is not None}
     equation = settings.pop("equation", 9)
     box = settings.pop("box", None)
     scale = given["scale"] or ("paper" if is_table else None)

@@ -45,6 +45,7 @@ def solve(method: str, solver: str | None, tol: float | None, as_json: bool, **g
         return
     names = ["beta", "objective", "gap", "exact_gap", "rounding_limited", "unique"]
     names += ["beta_uncertainty", "method", "solver", "equation", "nullity"]
+    names += ["estimated", "objective_uncertainty"]
     show_json(
         {name: getattr(solution, name) for name in names}
         | {"size": problem.size, "degree": problem.degree, "mu": problem.mu}
@@ -60,6 +61,11 @@ def _describe(solution: "Solution") -> dict[str, object]:
         "objective": f"{solution.objective:.15g}",
         "gap": f"at most {solution.gap:.1e} nats",
     }
+    if solution.estimated:
+        return fields | {
+            "objective": f"{solution.objective:.6g} ± {solution.objective_uncertainty:.2g}",
+            "gap": f"estimated to be under {solution.gap:.2g} nats; the spectrum is a quadrature",
+        }
     if solution.rounding_limited:
         fields["rounding"] = f"the gap is {solution.exact_gap:.1e} until β is rounded to float64"
     if not solution.unique:

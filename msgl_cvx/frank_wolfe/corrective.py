@@ -25,6 +25,8 @@ class Hull:
         self.z: Array = np.zeros(len(chart.slopes))
         self.atoms = [self.z]
         self.weights = [1.0]
+        # A quadrature's light nodes bend the objective more sharply than their weight shows.
+        self.safe_decrement = FULL_STEP * math.sqrt(min(chart.m.min(), 1.0))
 
     def step_towards(self, s: Array, alpha: float) -> None:
         """Take the step of Algorithm 1's line 9."""
@@ -64,10 +66,10 @@ class Hull:
         rates.append(-sum(rates))
         reaches = [w / -d if d < 0 else math.inf for w, d in zip(weights, rates, strict=True)]
         limit = min(reaches)
-        if decrement < FULL_STEP:
+        if decrement < self.safe_decrement:
             step = min(1.0, limit)
         else:
-            step = line_search(chart.m, shift @ changes, limit, accuracy=FULL_STEP)
+            step = line_search(chart.m, shift @ changes, limit, accuracy=self.safe_decrement)
         self.z = self.z + step * shift @ edges
         self.weights = [max(w + step * d, 0.0) for w, d in zip(weights, rates, strict=True)]
         if step < limit:

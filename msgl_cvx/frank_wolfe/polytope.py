@@ -5,7 +5,7 @@ import weakref
 import highspy
 import numpy as np
 
-from msgl_cvx.arrays import Array
+from msgl_cvx.arrays import Array, Indices
 from msgl_cvx.errors import ConvergenceError
 
 #: A vertex may overstep a half-space by this much, relative to the terms of its row.
@@ -97,7 +97,7 @@ class Polytope:
             "degree, or try method='cvxpy'"
         )
 
-    def _add(self, chosen: np.typing.NDArray[np.intp]) -> None:
+    def _add(self, chosen: Indices) -> None:
         self._missing[chosen] = False
         rows = self._normals.T[chosen]
         count, dimension = rows.shape
@@ -118,7 +118,7 @@ def _borrow(owner: Polytope) -> highspy.Highs:
     return highs
 
 
-def _spread(indices: np.typing.NDArray[np.intp]) -> np.typing.NDArray[np.intp]:
+def _spread(indices: Indices) -> Indices:
     """Pick a batch of evenly spaced ``indices``. Neighbouring eigenvalues give similar rows."""
     if len(indices) <= BATCH:
         return indices

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from msgl_cvx.arrays import Array, Indices
+from msgl_cvx.arrays import Array, Indices, Mask
 from msgl_cvx.graph.features import standardise
 from msgl_cvx.graph.laplacian import gaussian_laplacian, normalised_laplacian, squared_distances
 from msgl_cvx.graph.signals import one_hot
@@ -132,11 +132,11 @@ def _groups(rng: Generator, n: int) -> Indices:
     return rng.permutation(n) % min(int(rng.integers(2, 5)), n // 2)
 
 
-def _same(groups: Indices) -> np.typing.NDArray[np.bool_]:
+def _same(groups: Indices) -> Mask:
     return np.equal.outer(groups, groups)
 
 
-def _blobs(rng: Generator, n: int, dimension: int) -> tuple[Array, Indices]:
+def _blobs(rng: Generator, n: int, dimension: int) -> tuple[Array, Indices, Mask]:
     groups = _groups(rng, n)
     centres = rng.uniform(0.5, 2) * rng.normal(size=(groups.max() + 1, dimension))
     return centres[groups] + rng.normal(size=(n, dimension)), groups

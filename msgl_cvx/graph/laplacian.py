@@ -47,12 +47,17 @@ def adjacency_matrix(adjacency: MatrixLike) -> Array:
     """Return checked float weights, with the self-loops dropped as in Eq. 1."""
     A = symmetric_matrix(adjacency, "adjacency")
     np.fill_diagonal(A, 0.0)
-    if A.min() < 0:
+    require_non_negative(A)
+    return A
+
+
+def require_non_negative(weights: Array) -> None:
+    """Raise if an adjacency matrix has a negative weight."""
+    if weights.min(initial=0.0) < 0:
         raise InputError(
-            f"adjacency has a negative weight, {A.min():.6g}. If this is a Laplacian, or the "
+            f"adjacency has a negative weight, {weights.min():.6g}. If this is a Laplacian, or the "
             "graph is signed, pass its positive semidefinite matrix as the Laplacian"
         )
-    return A
 
 
 def normalised_laplacian(adjacency: MatrixLike) -> Array:

@@ -7,7 +7,7 @@ two differ by round-off, which a steep polynomial can magnify past the tolerance
 import numpy as np
 from flint import arb_mat, ctx
 
-from msgl_cvx.arrays import Array
+from msgl_cvx.arrays import Array, Indices
 from msgl_cvx.problem import Problem
 from msgl_cvx.spectral.basis import orthonormal
 from msgl_cvx.spectral.polynomial import Polynomial, exact
@@ -28,7 +28,7 @@ def carry_over(p: Polynomial, L: Array, problem: Problem) -> Polynomial:
     return p + basis.polynomial((m * np.array([*map(float, changes)]) / u**2) @ basis.values)
 
 
-def _offsets(L: Array, lam: Array, counts: np.typing.NDArray[np.intp]) -> Array:
+def _offsets(L: Array, lam: Array, counts: Indices) -> Array:
     """Return how far L's Rayleigh quotients, in extended precision, lie from ``lam``."""
     with ctx.workprec(160):
         V = arb_mat(np.linalg.eigh(L)[1].tolist())

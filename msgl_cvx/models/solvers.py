@@ -25,8 +25,10 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "ECOS": {"abstol": 1e-12, "reltol": 1e-13, "feastol": 1e-12, "max_iters": 200},
     "SCS": {"eps_abs": 1e-11, "eps_rel": 1e-11, "max_iters": 2000},
 }
-#: β's error goes as the square root of the gap, so aim this far below the tolerance.
-AIM = 1e-6
+#: β's error goes as the square root of the gap, so a solver aims this far below the tolerance,
+AIM = 1e-8
+#: and the next one is tried unless it gets this far.
+ENOUGH = 1e-6
 #: A solver gives up after this many solves in a row that do not halve its best gap.
 PATIENCE = 2
 MAX_SOLVES = 12
@@ -69,7 +71,7 @@ def run(statement: cp.Problem, x: cp.Expression, solver: str) -> Array:
 def best_answer(
     program: Program, attempts: Attempts, solvers: list[str], method: str, tol: float
 ) -> Solution:
-    """Try each solver until one reaches the aim. Return the best answer if it meets ``tol``."""
+    """Try each solver until one does well enough. Return the best answer if it meets ``tol``."""
     found: list[Solution] = []
     reports = []
     for solver in solvers:
@@ -89,6 +91,8 @@ def best_answer(
                     break
         except ConvergenceError as error:
             report = str(error)
+        if min(gaps, default=np.inf) <= ENOUGH * tol:
+            break
         reports.append(f"{solver}: " + (f"its best gap was {min(gaps):.1e}" if gaps else report))
     best = min(found, key=lambda solution: solution.exact_gap, default=None)
     if best is None or best.exact_gap > tol:

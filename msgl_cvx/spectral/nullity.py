@@ -24,7 +24,7 @@ def find_nullity(
 ) -> tuple[int, Rounding]:
     """Count the null ones among sorted ``eigenvalues``, and say what rounding really applies."""
     if eigenvalues[0] < -roundoff - DOUBT * rounding.error:
-        raise InputError(_not_semidefinite(eigenvalues, L))
+        raise InputError(not_semidefinite(eigenvalues, L))
     exact_zeros = int(np.sum(np.abs(eigenvalues) <= roundoff))
     if L is None or not rounding.error:
         return exact_zeros, rounding
@@ -71,7 +71,8 @@ def _components(L: Array) -> int:
     return int(connected_components(L != 0, directed=False)[0])
 
 
-def _not_semidefinite(eigenvalues: Array, L: Array | None) -> str:
+def not_semidefinite(eigenvalues: Array, L: Array | None) -> str:
+    """Describe a negative eigenvalue and its likely cause."""
     if L is not None and L.min() >= 0:
         cause = "It has no negative entry, so it may be an adjacency matrix: pass it as one"
     elif -eigenvalues[0] <= COARSE * eigenvalues[-1]:

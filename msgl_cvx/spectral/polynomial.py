@@ -71,9 +71,9 @@ def shorten(p: Polynomial) -> Polynomial:
 class NewtonForm:
     """The terms t_0 = first · s_0 and t_j = t_{j−1} · (λ − z_j) · s_j, on some eigenvalues.
 
-    Each node z_j is the eigenvalue where |t_{j−1}| peaks (a Leja point), and each s_j is the power of
-    two that brings t_j's peak near 1. That is Gaussian elimination with partial pivoting on
-    the powers, so the terms are far from parallel; and being products, they are accurate in every
+    Each node z_j is the eigenvalue where |t_{j−1}| peaks (a Leja point), and each s_j is the power
+    of two that brings t_j's peak near 1. That is Gaussian elimination with partial pivoting on the
+    powers, so the terms are far from parallel; and being products, they are accurate in every
     entry however tightly the eigenvalues cluster.
     """
 

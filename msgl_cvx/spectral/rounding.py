@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from msgl_cvx.arrays import Array, float32_precision
+from msgl_cvx.arrays import Array, MatrixLike, float32_precision
 
 #: Numbers with this many significant digits carry all that float64 holds.
 FULL_DIGITS = 15
@@ -23,22 +23,23 @@ class Rounding:
     format: str = "float64"
 
 
-def rounding_of(L: Array) -> Rounding:
+def rounding_of(L: MatrixLike) -> Rounding:
     """Tell whether ``L`` passed through float32 or through text with few digits.
 
     Only the off-diagonal entries testify, since a diagonal is often exactly 1 or has a shift added.
     """
-    if _has_full_digits(L[0, 1:][:SAMPLE]):
+    if isinstance(L, np.ndarray) and _has_full_digits(L[0, 1:][:SAMPLE]):
         return Rounding()
-    weights = np.unique(np.abs(L[np.triu(L != 0, 1)]))
-    if ((weights <= TYPED_SIZE).all()) and np.array_equal(
+    rows, columns = L.nonzero()
+    weights = np.unique(np.abs(L[rows, columns][rows < columns]))
+    if (weights <= TYPED_SIZE).all() and np.array_equal(
         np.round(weights * TYPED_GRID) / TYPED_GRID, weights
     ):
         return Rounding()
     sample = weights[:: 1 + len(weights) // SAMPLE]
     if _has_full_digits(sample):
         return Rounding()
-    norm = float(np.abs(L).sum(axis=1).max())  # at least ‖|L|‖₂
+    norm = float(abs(L).sum(axis=1).max())  # at least ‖|L|‖₂
     single = float32_precision(weights)
     digits, last = _digits(sample, np.float32 if single else np.float64)
     # %g and %f each put the entries on a grid; the format used is the one with the coarser grid.
@@ -48,7 +49,7 @@ def rounding_of(L: Array) -> Rounding:
             0.5 * 10.0 ** (1 - digits.max()) * norm, f"{digits.max()} significant digits"
         )
     else:
-        terms = int(np.count_nonzero(L, axis=1).max())
+        terms = int(np.bincount(rows).max())
         text = Rounding(0.5 * 10.0 ** last.min() * terms, f"{-last.min()} decimals")
     return Rounding(single * norm, "float32") if 8 * single * norm > text.error else text
 

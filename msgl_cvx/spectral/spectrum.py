@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msgl_cvx.arrays import EPS, Array, MatrixLike, float32_precision, real_vector
+from msgl_cvx.arrays import EPS, Array, Mask, MatrixLike, float32_precision, real_vector
 from msgl_cvx.errors import InputError
 from msgl_cvx.spectral.nullity import check_nullity, find_nullity, relative_roundoff
 from msgl_cvx.spectral.rounding import Rounding, rounding_of
@@ -13,6 +13,8 @@ from msgl_cvx.spectral.rounding import Rounding, rounding_of
 MAX_DEGREE = 24
 #: However close two eigenvalues are, no more of one's amplitude than this is blamed on the other.
 MAX_LEAK = 1e-3
+#: In a rounded matrix, close eigenvalues are one only if all others are this much farther off.
+ISOLATION = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +33,26 @@ class Spectrum:
     null_energy: float
     #: How far the input's own precision leaves each eigenvalue open.
     resolution: float
+    #: Set if all this is an estimate. The eigenvalues are then nodes, and m_k their weights.
+    quadrature: "Quadrature | None" = None
 
     def __post_init__(self) -> None:
         for array in (self.eigenvalues, self.multiplicities, self.energies):
             array.flags.writeable = False
+
+
+@dataclass(frozen=True, eq=False)
+class Quadrature:
+    """How a spectrum was estimated."""
+
+    probes: int
+    steps: int
+    #: The highest P that the signal's nodes serve.
+    degree: int
+    #: Rows (low, high). Outside these and the nodes, the probes rule out an eigenvalue.
+    intervals: Array
+    #: The same estimate from fewer steps, to judge what the steps cost.
+    coarse: Spectrum
 
 
 def spectrum_of(L: Array, Y: Array, nullity: int | None, *, as_given: bool) -> Spectrum:
@@ -119,23 +137,30 @@ def _tidy(
     nullity, null_energy = int(m[:zeros].sum()), float(w[:zeros].sum())
     lam, m, w = lam[zeros:], m[zeros:], w[zeros:]
     if lam.size:
-        lam, m, w = _merge(lam, m, w, threshold)
+        lam, m, w = merge(lam, m, w, roundoff * largest)
+        if input_error:
+            lam, m, w = merge(lam, m, w, threshold, ISOLATION)
         floor = (roundoff + signal_precision) * np.sqrt(w.sum() + null_energy)
         w = np.where(_is_noise(lam, w, null_energy, floor, threshold), 0.0, w)
     return Spectrum(lam, m, w, nullity, null_energy, EPS * largest + input_error)
 
 
-def _merge(lam: Array, m: Array, w: Array, threshold: float) -> tuple[Array, Array, Array]:
+def merge(
+    lam: Array, m: Array, w: Array, threshold: float, isolation: float = 1.0
+) -> tuple[Array, Array, Array]:
     """Make one eigenvalue of each cluster that is narrower than ``threshold``.
 
-    A long chain of close eigenvalues is a dense stretch of the spectrum, and stays as it is.
+    A wider chain of close eigenvalues is a dense stretch of the spectrum, and stays as it is. So
+    does a cluster with a neighbour nearer than ``isolation`` times its width.
     """
     steps = np.diff(lam, prepend=-np.inf)
     begins = steps > threshold
     if begins.all():
         return lam, m, w
     first = np.flatnonzero(begins)
-    is_chain = np.maximum.reduceat(lam, first) - lam[first] > threshold
+    clearance = np.minimum(steps[first], np.append(steps[first[1:]], np.inf))
+    widths = np.maximum.reduceat(lam, first) - lam[first]
+    is_chain = widths > np.minimum(threshold, clearance / isolation)
     begins |= is_chain[np.cumsum(begins) - 1] & (steps > 0)
     first = np.flatnonzero(begins)
     total = np.add.reduceat(m, first)
@@ -147,9 +172,7 @@ def _merge(lam: Array, m: Array, w: Array, threshold: float) -> tuple[Array, Arr
     )
 
 
-def _is_noise(
-    lam: Array, w: Array, null_energy: float, floor: float, threshold: float
-) -> np.typing.NDArray[np.bool_]:
+def _is_noise(lam: Array, w: Array, null_energy: float, floor: float, threshold: float) -> Mask:
     """Mark the energies that are zero but for round-off.
 
     An error E in the matrix leaks a share ‖E‖ / |λ_k − λ_j| of eigenspace j's amplitude into k.
