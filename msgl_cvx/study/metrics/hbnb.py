@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from msgl_cvx.arrays import Array
-from msgl_cvx.study.metrics.objective import TwoClassObjective
+from msgl_cvx.study.metrics.objective import Factored, TwoClassObjective
 from msgl_cvx.study.metrics.steps import StepSize, Stopping
 
-#: Maps M and ηG to the next M, or to None where the step must be discarded.
-Move = Callable[[Array, Array], Array | None]
+#: Maps M, η and G to the next M, or to None where the step must be discarded.
+Move = Callable[[Array, float, Factored], Array | None]
 
 
 def hbnb(objective: TwoClassObjective, stopping: Stopping) -> Iterator[Array]:
@@ -23,7 +23,7 @@ def hbnb(objective: TwoClassObjective, stopping: Stopping) -> Iterator[Array]:
         for k in (None, *range(K if K > 1 else 0)):
             move: Move = _diagonal if k is None else partial(_column, k, _radius(M, k))
             for _ in range(stopping.steps):
-                moved = move(M, step.eta * objective.surrogate_gradient(M))
+                moved = move(M, step.eta, objective.surrogate_gradient(M))
                 if moved is None:
                     break
                 yield (M := moved)
@@ -47,9 +47,9 @@ def _off_diagonal_sums(M: Array) -> Array:
     return sums
 
 
-def _diagonal(M: Array, change: Array) -> Array:
+def _diagonal(M: Array, eta: float, G: Factored) -> Array:
     """m_aa = max(z_a − τ, l_a), with l_a = Σ_{b≠a} |m_ab| and the least τ ≥ 0 for tr M ≤ K."""
-    K, z, low = len(M), (M - change).diagonal(), _off_diagonal_sums(M)
+    K, z, low = len(M), M.diagonal() - eta * G.diagonal(), _off_diagonal_sums(M)
     excess = np.sort(z - low)[::-1].cumsum() - (K - low.sum())
     tau = (excess / np.arange(1, K + 1)).max(initial=0.0)
     M = M.copy()
@@ -66,8 +66,8 @@ def _radius(M: Array, k: int) -> float:
     return float(np.sqrt(max(least * M[k, k], 0.0)))
 
 
-def _column(k: int, radius: float, M: Array, change: Array) -> Array | None:
-    u = M[k] - 2 * change[k]
+def _column(k: int, radius: float, M: Array, eta: float, G: Factored) -> Array | None:
+    u = M[k] - 2 * eta * G.rows(k)
     u[k] = 0.0
     if (length := np.linalg.norm(u)) > radius:
         u *= radius / length

@@ -4,11 +4,12 @@ With d_ij = f_i − f_j, the weights are w_ij = exp(−d_ijᵀ M d_ij) and the d
 Sums cover ordered pairs of labelled samples. Each is a few matrix products, so d is never stored.
 """
 
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from msgl_cvx.arrays import Array
+from msgl_cvx.arrays import Array, Indices, MatrixLike
 from msgl_cvx.errors import InputError
 
 #: Below this degree, 1/δ is too close to overflow.
@@ -26,7 +27,7 @@ class Objective:
         self.F, self.Y = features - features.mean(axis=0), Y
         self.n, self.K = features.shape
 
-    def value(self, M: Array) -> float:
+    def value(self, M: MatrixLike) -> float:
         """Q(M)."""
         W, _, Z = self._graph(M)
         return float(np.vdot(self.Y, self.Y) - np.vdot(Z, W @ Z))
@@ -36,11 +37,13 @@ class Objective:
         W, degrees, Z = self._graph(M)
         r = (Z * (W @ Z)).sum(axis=1)
         W *= np.column_stack([Z, -r / degrees]) @ np.column_stack([Z, np.ones(self.n)]).T
-        return float(np.vdot(self.Y, self.Y) - r.sum()), _scatter(W, self.F, self.F)
+        # Σ_ij c_ij d_ij d_ijᵀ = Fᵀ(diag(row sums + column sums) − C − Cᵀ)F, and W now holds C.
+        S = self.F.T @ ((W.sum(axis=0) + W.sum(axis=1))[:, None] * self.F / 2 - W @ self.F)
+        return float(np.vdot(self.Y, self.Y) - r.sum()), S + S.T
 
-    def _graph(self, M: Array) -> tuple[Array, Array, Array]:
+    def _graph(self, M: MatrixLike) -> tuple[Array, Array, Array]:
         """Return W, δ and the rows z_i = y_i/√δ_i."""
-        W = _weights(M, self.F, self.F)
+        W = _weights(M, self.F)
         np.fill_diagonal(W, 0.0)
         degrees = W.sum(axis=1)
         if not degrees.min() > MIN_DEGREE:
@@ -48,6 +51,27 @@ class Objective:
                 "a sample is so far from all others that its weights vanish; scale the features"
             )
         return W, degrees, self.Y / np.sqrt(degrees)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Factored:
+    """The symmetric K × K matrix PᵀF. A step needs little of it, so it is never formed."""
+
+    P: Array
+    F: Array
+
+    def diagonal(self) -> Array:
+        """Its diagonal."""
+        diagonal: Array = np.einsum("ia,ia->a", self.P, self.F)
+        return diagonal
+
+    def rows(self, chosen: int | Indices) -> Array:
+        """One of its rows, or several."""
+        return self.P[:, chosen].T @ self.F
+
+    def along(self, direction: MatrixLike) -> float:
+        """Its inner product with a symmetric matrix."""
+        return float(np.einsum("ia,ai->", self.P, direction @ self.F.T))
 
 
 class TwoClassObjective(Objective):
@@ -58,38 +82,41 @@ class TwoClassObjective(Objective):
     """
 
     def __init__(self, features: Array, x: Array) -> None:
-        super().__init__(features, x[:, None])
-        self._A, self._B = self.F[x == x.min()], self.F[x == x.max()]
+        order = np.argsort(x, kind="stable")
+        super().__init__(features[order], x[order, None])
+        self._A, self._B = np.split(self.F, [np.sum(x == x.min())])
         self._factor = 2 * float(np.ptp(x)) ** 2
 
-    def surrogate_gradient(self, M: Array) -> Array:
+    def surrogate_gradient(self, M: MatrixLike) -> Factored:
         """G = −Σ_ij w_ij (x_i − x_j)² d_ij d_ijᵀ."""
-        return -self._factor * _scatter(_weights(M, self._A, self._B), self._A, self._B)
+        A, B = self._A, self._B
+        W = _weights(M, self.F, split=len(A))
+        pulls = [W @ B - W.sum(axis=1)[:, None] * A, W.T @ A - W.sum(axis=0)[:, None] * B]
+        return Factored(self._factor * np.vstack(pulls), self.F)
 
-    def surrogate_curvature(self, M: Array, direction: Array) -> float:
-        """Σ_ab Δ_ab² Σ_ij w_ij (x_i − x_j)² d_ij,a² d_ij,b²: the Hessian's diagonal, along Δ."""
-        W, (a, b) = _weights(M, self._A, self._B), np.nonzero(direction)
+    def surrogate_curvature(self, M: MatrixLike, direction: MatrixLike) -> float:
+        """Σ_ab Δ_ab² Σ_ij w_ij (x_i − x_j)² d_ij,a² d_ij,b²: the Hessian's diagonal, along Δ.
+
+        Δ is a sparse array in coordinate form.
+        """
+        A, B, moves = self._A, self._B, direction.data != 0
+        W, a, b = _weights(M, self.F, split=len(A)), direction.row[moves], direction.col[moves]
         # (f − g)² is a sum of three products of a power of f and a power of g.
-        terms = [(self._A**2, self._B**0), (-2 * self._A, self._B), (self._A**0, self._B**2)]
-        moments = sum(
-            (f[:, a] * f2[:, b] * (W @ (g[:, a] * g2[:, b]))).sum(axis=0)
-            for (f, g), (f2, g2) in product(terms, repeat=2)
+        terms_a, terms_b = (
+            [(A[:, k] ** 2, B[:, k] ** 0), (-2 * A[:, k], B[:, k]), (1, B[:, k] ** 2)]
+            for k in (a, b)
         )
-        return self._factor * float(np.vdot(direction[a, b] ** 2, moments))
+        moments = sum(
+            (f * f2 * (W @ (g * g2))).sum(axis=0) for (f, g), (f2, g2) in product(terms_a, terms_b)
+        )
+        return self._factor * float(np.vdot(direction.data[moves] ** 2, moments))
 
 
-def _weights(M: Array, A: Array, B: Array) -> Array:
-    """Return exp(−(a_i − b_j)ᵀ M (a_i − b_j)), with the whole exponent from one product."""
-    AM = A @ M
-    BM = AM if B is A else B @ M
-    left = np.column_stack([2 * AM, -(AM * A).sum(axis=1), np.ones(len(A))])
-    right = np.column_stack([B, np.ones(len(B)), -(BM * B).sum(axis=1)])
-    exponent: Array = left @ right.T
+def _weights(M: MatrixLike, F: Array, split: int | None = None) -> Array:
+    """Return exp(−d_ijᵀ M d_ij) for all pairs, or for i < ``split`` ≤ j. M may be sparse."""
+    FM = (M @ F.T).T
+    squares, ones = np.einsum("ia,ia->i", FM, F), np.ones(len(F))
+    # The whole exponent comes from one product.
+    left, right = np.column_stack([2 * FM, -squares, ones]), np.column_stack([F, ones, -squares])
+    exponent: Array = left[:split] @ right[split:].T
     return np.exp(exponent, out=exponent)
-
-
-def _scatter(C: Array, A: Array, B: Array) -> Array:
-    """Return Σ_ij c_ij (a_i − b_j)(a_i − b_j)ᵀ."""
-    S = A.T @ (C.sum(axis=1)[:, None] * A - 2 * (C @ B)) + B.T @ (C.sum(axis=0)[:, None] * B)
-    symmetric: Array = (S + S.T) / 2
-    return symmetric

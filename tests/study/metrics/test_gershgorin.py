@@ -6,11 +6,20 @@ from scipy.linalg import block_diag
 from scipy.optimize import linprog
 
 from msgl_cvx.study.metrics.gershgorin import RHO, alignment, vertex
+from msgl_cvx.study.metrics.links import Links
+from msgl_cvx.study.metrics.objective import Factored
+
+
+def links(M):
+    a, b = np.nonzero(np.triu(M, 1))
+    return Links(M.diagonal(), a, b, M[a, b])
 
 
 def balanced(rng, K):
     colours = rng.choice([-1.0, 1.0], K)
-    weights = np.triu(rng.uniform(0.1, 1, (K, K)), 1)
+    weights = np.triu(
+        rng.uniform(0.1, 1, (K, K)) * (np.eye(K, k=1) + (rng.random((K, K)) < 0.4)), 1
+    )
     weights += weights.T
     M = np.diag(weights.sum(axis=1) + rng.uniform(0.1, 2, K)) - np.outer(colours, colours) * weights
     return M * K / M.trace(), colours
@@ -27,13 +36,13 @@ def test_each_connected_part_is_aligned_at_its_least_eigenvalue(seed, first, sec
     parts = [balanced(rng, K)[0] for K in (first, second)]
     M = block_diag(*parts)
     least = np.repeat([np.linalg.eigvalsh(part)[0] for part in parts], [first, second])
-    assert left_ends(M, alignment(M)) == pytest.approx(least, abs=1e-10)
+    assert left_ends(M, alignment(links(M))) == pytest.approx(least, abs=1e-10)
 
 
 def test_a_chain_is_aligned_where_its_eigenvector_is_below_round_off():
     M = np.eye(16) - 0.03 * (np.eye(16, k=1) + np.eye(16, k=-1))
     M[0, 0] = 0.01
-    v = alignment(M)
+    v = alignment(links(M))
     assert v.min() < 1e-20
     assert left_ends(M, v) == pytest.approx(np.linalg.eigvalsh(M)[0], abs=1e-10)
 
@@ -42,10 +51,12 @@ def test_a_chain_is_aligned_where_its_eigenvector_is_below_round_off():
 def test_the_vertex_solves_the_linear_program(seed, K):
     rng = np.random.default_rng(seed)
     M, colours = balanced(rng, K)
-    v, root = alignment(M), rng.standard_normal((K, 2))
+    v, root = alignment(links(M)), rng.standard_normal((K, 2))
     G = -root @ root.T
-    a, b = np.nonzero(np.triu(rng.random((K, K)) < 0.5, 1))
-    S = vertex(M, G, v, colours, (a, b))
+    in_rows, in_free = rng.random((2, K)) < 0.6
+    a, b = np.nonzero(np.triu(np.outer(in_rows, in_free) | np.outer(in_free, in_rows), 1))
+    rows, free = np.flatnonzero(in_rows), np.flatnonzero(in_free)
+    S = vertex(links(M), Factored(-root.T, root.T), v, colours, rows, free).matrix.toarray()
 
     # The variables are the diagonal, and then the sizes of the free entries.
     fixed = M - np.diag(M.diagonal())

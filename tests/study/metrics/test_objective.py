@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
 
 import msgl_cvx as msgl
 from msgl_cvx.study.metrics.objective import Objective, TwoClassObjective
@@ -60,7 +61,12 @@ def test_the_surrogate_s_gradient_matches_finite_differences(values, seed):
     x, M = np.array(values)[labels], U @ U.T
     G = TwoClassObjective(F, x).surrogate_gradient(M)
     jumps = (x[:, None] - x) ** 2
-    assert np.vdot(G, direction) == slope(lambda h: np.vdot(pairs(F, M + h * direction)[1], jumps))
+    expected = slope(lambda h: np.vdot(pairs(F, M + h * direction)[1], jumps))
+    whole = G.rows(np.arange(len(M)))
+    assert G.along(direction) == expected
+    assert np.vdot(whole, direction) == expected
+    assert whole == pytest.approx(whole.T)
+    assert G.diagonal() == pytest.approx(whole.diagonal())
 
 
 @given(SEEDS)
@@ -69,4 +75,5 @@ def test_the_curvature_is_its_sum_over_pairs(seed):
     x, M, direction = 2.0 * labels - 1, U @ U.T, direction * (direction > -1)
     d, W = pairs(F, M)
     expected = np.einsum("ab,ij,ija,ijb", direction**2, W * (x[:, None] - x) ** 2, d**2, d**2)
-    assert TwoClassObjective(F, x).surrogate_curvature(M, direction) == pytest.approx(expected)
+    curvature = TwoClassObjective(F, x).surrogate_curvature(coo_array(M), coo_array(direction))
+    assert curvature == pytest.approx(expected)
