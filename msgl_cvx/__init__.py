@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "certify.proof": ("Proof", "prove"),
     "errors": (
         "ConvergenceError",
         "InfeasibleError",
@@ -20,7 +21,14 @@ _HOMES = {
     "graph.laplacian": ("gaussian_weights", "normalised_laplacian"),
     "graph.signals": ("one_hot",),
     "learn.classifier": ("MSGLClassifier",),
+    "learn.images": ("Denoised", "denoise"),
+    "learn.tuned": ("MSGLClassifierCV",),
     "models.extend": ("Model",),
+    "oracle.cases": ("Case",),
+    "oracle.judge": ("Result",),
+    "oracle.report": ("Report",),
+    "oracle.runs": ("conform",),
+    "oracle.verdict": ("Verdict", "check"),
     "problem": ("Problem",),
     "routes": ("model", "solve"),
     "solution": ("Iteration", "Solution"),
@@ -38,7 +46,18 @@ if TYPE_CHECKING:
     from msgl_cvx.graph.laplacian import normalised_laplacian as normalised_laplacian
     from msgl_cvx.graph.signals import one_hot as one_hot
     from msgl_cvx.learn.classifier import MSGLClassifier as MSGLClassifier
+    from msgl_cvx.learn.images import Denoised as Denoised
+    from msgl_cvx.learn.images import denoise as denoise
+    from msgl_cvx.learn.tuned import MSGLClassifierCV as MSGLClassifierCV
     from msgl_cvx.models.extend import Model as Model
+    from msgl_cvx.certify.proof import Proof as Proof
+    from msgl_cvx.certify.proof import prove as prove
+    from msgl_cvx.oracle.cases import Case as Case
+    from msgl_cvx.oracle.judge import Result as Result
+    from msgl_cvx.oracle.report import Report as Report
+    from msgl_cvx.oracle.runs import conform as conform
+    from msgl_cvx.oracle.verdict import Verdict as Verdict
+    from msgl_cvx.oracle.verdict import check as check
     from msgl_cvx.problem import Problem as Problem
     from msgl_cvx.routes import model as model
     from msgl_cvx.routes import solve as solve

@@ -3,7 +3,9 @@
 import click
 
 from msgl_cvx import __version__
+from msgl_cvx.cli.classify import classify
 from msgl_cvx.cli.crosscheck import crosscheck
+from msgl_cvx.cli.denoise import denoise
 from msgl_cvx.cli.solve import solve
 
 
@@ -16,5 +18,5 @@ def main() -> None:
     """
 
 
-for command in (crosscheck, solve):
+for command in (crosscheck, classify, denoise, solve):
     main.add_command(command)

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
-from msgl_cvx.arrays import Array, MatrixLike
+from msgl_cvx.arrays import Array, Mask, MatrixLike
 from msgl_cvx.errors import ConvergenceError
-
-Mask = NDArray[np.bool_]
 
 #: Beside L's largest entry, a link this weak carries little more than round-off.
 WEAK_LINK = 1e-12
@@ -22,16 +19,20 @@ def reached(L: MatrixLike, known: Mask) -> Mask:
     # In a dense graph, one step nearly always settles it.
     if not sparse.issparse(L) and (np.abs(L @ known)[~known] > weak * known.sum()).all():
         return np.ones_like(known)
-    count, component = connected_components(abs(L) > weak, connection="strong")
-    return np.bincount(component[known], minlength=count).astype(bool)[component]
+    is_strong = sparse.issparse(L) and np.abs(L.data).min(initial=np.inf) > weak
+    # On a symmetric matrix the strong components are the components, and need no transpose.
+    count, component = connected_components(L if is_strong else abs(L) > weak, connection="strong")
+    has_label: Mask = np.bincount(component[known], minlength=count)[component] > 0
+    return has_label
 
 
-def times_polynomial(L: MatrixLike, beta: Array, F: Array) -> Array:
-    """Return Σ β_i L^i F by Horner's rule."""
-    product: Array = L @ (beta[-1] * F)
-    for coefficient in beta[-2::-1]:
-        product += coefficient * F
+def times_polynomial(L: MatrixLike, beta: Array, mu: float, F: Array) -> Array:
+    """Return (Σ β_i L^i + μI) F by Horner's rule."""
+    term, product = np.empty_like(F), np.zeros_like(F)
+    for coefficient in beta[::-1]:
+        product += np.multiply(coefficient, F, out=term)
         product = L @ product
+    product += np.multiply(mu, F, out=term)
     return product
 
 
@@ -47,31 +48,47 @@ def direct_harmonic(V: Array, u: Array, Y: Array, free: Mask) -> Array:
     return F
 
 
-def iterative_harmonic(
-    times: Callable[[Array], Array], Y: Array, free: Mask, tol: float, steps: int
-) -> Array:
-    """Solve the same system by conjugate gradients, from the products ``times(F)`` = 𝓛F alone.
+def left_out_harmonic(V: Array, u: Array, Y: Array, known: Mask) -> tuple[Array, Array]:
+    """Return the harmonic extension, and each known node's value had it been unknown too.
 
-    :param tol: the largest residual to accept, relative to ‖𝓛_ul Y_l‖.
+    Eliminating the unknown nodes leaves the Schur complement S = ((𝓛⁻¹)_ll)⁻¹ on the known ones.
+    Freeing node i then gives it the value Y_i − (SY)_i / S_ii. All of ``u`` must be positive.
+    """
+    if known.all():
+        return Y, Y - V @ (u[:, None] * (V.T @ Y)) / (V**2 @ u)[:, None]
+    rows = V[known] / np.sqrt(u)
+    root = linalg.lapack.dtrtri(linalg.cholesky(rows @ rows.T, lower=True), lower=1)[0]
+    SY = root.T @ (root @ Y[known])
+    F = V @ (rows.T @ SY / np.sqrt(u)[:, None])
+    F[known] = Y[known]
+    return F, Y[known] - SY / np.einsum("ki,ki->i", root, root)[:, None]
+
+
+def conjugate_gradients(
+    times: Callable[[Array], Array], B: Array, free: Mask, tol: float, steps: int
+) -> Array:
+    """Solve 𝓛_uu F_u = B_u from the products ``times(F)`` = 𝓛F alone. F is 0 on the other rows.
+
+    :param tol: the largest residual to accept, relative to ‖B_u‖.
     :raises ConvergenceError: unless the residual, recomputed from the answer, is that small.
     """
     inside = free[:, None].astype(np.float64)
-    F, residual = Y.copy(), -inside * times(Y)
+    F, residual = np.zeros_like(B), inside * B
     direction, size = residual.copy(), _dots(residual, residual)
     start = size.sum()
     for _ in range(steps):
         # Aim lower than tol, since the recurrence drifts from the true residual.
-        if size.sum() <= tol**2 * start / 2:
+        if not size.sum() > tol**2 * start / 2:
             break
         image = times(direction)
         image *= inside
         step = _ratio(size, _dots(direction, image))
-        F += step * direction
-        residual -= step * image
+        residual -= np.multiply(step, image, out=image)
+        F += np.multiply(step, direction, out=image)
         previous, size = size, _dots(residual, residual)
         direction *= _ratio(size, previous)
         direction += residual
-    residual = inside * times(F)
+    residual = inside * (B - times(F))
     left = _dots(residual, residual).sum()
     if not left <= tol**2 * start:
         raise ConvergenceError(

@@ -1,8 +1,10 @@
 """Eq. 31: the graphical lasso, which makes a signed graph of time series."""
 
+from collections import deque
+
 import numpy as np
 
-from msgl_cvx.arrays import EPS, Array, MatrixLike, positive_number, symmetric_matrix
+from msgl_cvx.arrays import Array, MatrixLike, positive_number, symmetric_matrix
 from msgl_cvx.errors import ConvergenceError, InputError
 
 #: The paper's experiments use this ζ, which leaves the graph dense.
@@ -11,7 +13,9 @@ ZETA = 1e-8
 RIDGE = 1 / 3
 #: The largest duality gap to accept, in nats a node.
 GAP = 1e-10
-MAX_STEPS = 20_000
+MAX_STEPS = 2_000
+#: A step need only beat the worst of so many values before it, which lets long steps through.
+MEMORY = 10
 
 
 def series_covariance(series: Array, ridge: float = RIDGE) -> Array:
@@ -41,28 +45,36 @@ def graphical_lasso(covariance: MatrixLike, zeta: float = ZETA) -> Array:
             "the covariance plus ζI is not positive definite in float64; scale the series down, "
             "or raise zeta"
         )
-    step = 1 / np.abs(P).sum(axis=1).max() ** 2
+    step, recent = 1 / len(C), deque([value], maxlen=MEMORY)
     for _ in range(MAX_STEPS):
         gap = zeta * np.abs(P).sum() - np.vdot(P, U)
         if gap <= GAP * len(C):
-            # Where U is inside its box, P is zero but for the gap.
-            return np.where((np.abs(U) < zeta) & (zeta * np.abs(P) <= gap) & _is_noise(P), 0.0, P)
+            return _with_zeros(P, C, U, zeta)
+        # The Hessian's diagonal is about P_ii P_jj, and dividing by it undoes the series' units.
+        weights = np.outer(P.diagonal(), P.diagonal())
+        move = np.clip(U + step * P / weights, -zeta, zeta) - U
         while True:
-            move = np.clip(U + step * P, -zeta, zeta) - U
-            next_P, next_value = _inverse(C + U + move)
-            if next_P is not None and (next_value >= value or np.vdot(next_P, move) >= 0):
+            next_P, value = _inverse(C + U + move)
+            if next_P is not None and (value >= min(recent) or np.vdot(next_P, move) >= 0):
                 break
-            step /= 2
+            move /= 2
         # Barzilai and Borwein's step: the inverse of the curvature along the move.
         curvature = np.vdot(move, P - next_P)
-        step = np.vdot(move, move) / curvature if curvature > 0 else 2 * step
-        U, P, value = U + move, next_P, next_value
+        step = np.vdot(move, weights * move) / curvature if curvature > 0 else 2 * step
+        U, P = U + move, next_P
+        recent.append(value)
     raise ConvergenceError(f"the graphical lasso stopped at a gap of {gap:.1e}; raise zeta")
 
 
-def _is_noise(P: Array) -> Array:
-    size = np.sqrt(P.diagonal())
-    return np.abs(P) <= np.sqrt(EPS) * np.outer(size, size)
+def _with_zeros(P: Array, C: Array, U: Array, zeta: float) -> Array:
+    """Clear the entries whose U_ij is inside its box, as at the optimum, unless that costs more."""
+    is_zero = np.abs(P) <= np.outer(P.diagonal(), P.diagonal()) * (zeta - np.abs(U))
+    if not is_zero.any():
+        return P
+    cleared, removed = np.where(is_zero, 0.0, P), P[is_zero]
+    loss = _inverse(P)[1] - _inverse(cleared)[1]
+    loss -= removed @ C[is_zero] + zeta * np.abs(removed).sum()
+    return cleared if loss <= GAP * len(P) else P
 
 
 def _inverse(W: Array) -> tuple[Array | None, float]:

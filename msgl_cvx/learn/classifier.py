@@ -3,19 +3,82 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
-from msgl_cvx.arrays import real_array, symmetric_matrix
-from msgl_cvx.graph.features import standardise
-from msgl_cvx.graph.laplacian import gaussian_laplacian, normalised_laplacian
-from msgl_cvx.graph.lasso import ZETA, graphical_lasso, series_covariance
+from msgl_cvx.arrays import (
+    Array,
+    Indices,
+    MatrixLike,
+    positive_number,
+    real_vector,
+    require_choice,
+    whole_number,
+)
+from msgl_cvx.errors import InputError
+from msgl_cvx.graph.features import Standardiser
+from msgl_cvx.graph.laplacian import _square_root
+from msgl_cvx.graph.lasso import ZETA
+from msgl_cvx.graph.neighbours import NEIGHBOURS
+from msgl_cvx.learn import graphs
+from msgl_cvx.learn.base import GraphClassifier
 from msgl_cvx.learn.labels import Labels
-from msgl_cvx.learn.pipeline import Settings, best_class, learn
+from msgl_cvx.learn.maps import Chain, Times
+from msgl_cvx.learn.pipeline import EXACT_NODES, Learned, Propagation, Settings
 from msgl_cvx.problem import DEGREE, MU
+from msgl_cvx.program import EQUATIONS
+from msgl_cvx.routes import METHODS
+from msgl_cvx.spectral.spectrum import MAX_DEGREE
+
+AFFINITIES = {
+    "gaussian": "the paper's dense graph",
+    "nearest_neighbors": "a nearest-neighbour graph",
+    "precomputed": "the given adjacency matrix",
+    "laplacian": "the given Laplacian",
+    "lasso": "the graphical lasso of the series",
+}
+SCALES = ("auto", "paper", "standard", "none")
 
 
-class MSGLClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Classify the unlabelled rows with a polynomial of the Laplacian that MSGL+ learns."""
+class MSGLClassifier(GraphClassifier):
+    """The paper's classifier: spread the labels with a polynomial of L that MSGL+ learns.
+
+    ``fit`` takes all rows, with NaN or None for a missing label. It builds the graph, guesses the
+    missing labels with L + L² + L³, learns β from all labels, and classifies again.
+
+    :param degree: P.
+    :param mu: μ, the multiple of I that is added to the polynomial.
+    :param affinity: what graph to use. ``"gaussian"`` is Eqs. 1 and 2, ``"nearest_neighbors"`` is
+        sparse, and ``"auto"`` is the first up to 5,000 rows and the second beyond. With
+        ``"precomputed"`` X is an adjacency matrix, and with ``"laplacian"`` any positive
+        semidefinite matrix; either may be sparse. With ``"lasso"`` each row is a time series, and
+        L solves Eq. 31.
+    :param scale: ``"standard"`` standardises each feature by the labelled rows, ``"paper"`` then
+        gives each row unit length, and ``"none"`` does neither. ``"auto"`` is ``"paper"`` for the
+        Gaussian graph and ``"standard"`` for nearest neighbours.
+    :param metric: M of Eq. 1, on the scaled features. It may also be a function that takes the
+        labelled rows' scaled features and their classes, counted from 0, and returns M.
+    :param n_neighbors: how many neighbours each row chooses in the sparse graph.
+    :param zeta: ζ of Eq. 31.
+    :param nullity: for a Laplacian so rounded that its number of zero eigenvalues is in doubt.
+    :param beta: coefficients to use without learning. ``[1, 1, 1]`` is the paper's baseline.
+    :param equation: as in :func:`solve`, like ``box`` and ``method``.
+    :param unlabeled: one more value that marks a missing label, such as −1. With ``"auto"``, −1
+        beside integers other than +1 is ambiguous and raises. With None it is a class.
+    :param random_state: seeds the search for neighbours and the quadrature, past 5,000 rows.
+
+    :ivar transduction_: the class of each fitted row.
+    :ivar label_distributions_: each fitted row's probabilities. They are the harmonic values,
+        clipped and scaled to a sum of 1, and are not calibrated.
+    :ivar unreached_: marks the fitted rows that no label reaches.
+    :ivar beta_: the coefficients.
+    :ivar solution_: the :class:`Solution` with its gap, or None if β was not learned.
+    :ivar affinity_: the graph that was used.
+    :ivar notes_: where the fit had to depart from what was asked. Each is a warning too.
+
+    >>> X = [[0.0, 0.1], [0.2, 0.0], [0.1, 0.3], [2.0, 2.1], [2.2, 1.9], [1.9, 2.3]]
+    >>> model = MSGLClassifier().fit(X, ["a", "a", None, "b", "b", None])
+    >>> model.transduction_.tolist(), model.predict([[2.1, 2.0]]).tolist()
+    (['a', 'a', 'a', 'b', 'b', 'b'], ['b'])
+    """
 
     def __init__(
         self,
@@ -23,44 +86,95 @@ class MSGLClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         mu: float = MU,
         affinity: str = "auto",
+        scale: str = "auto",
         metric: Any = None,
+        n_neighbors: int = NEIGHBOURS,
         zeta: float = ZETA,
+        nullity: int | None = None,
         beta: Any = None,
         equation: int = 9,
         box: float | None = None,
         method: str = "frank-wolfe",
         unlabeled: object = "auto",
+        random_state: Any = 0,
     ) -> None:
         self.degree = degree
         self.mu = mu
         self.affinity = affinity
+        self.scale = scale
         self.metric = metric
+        self.n_neighbors = n_neighbors
         self.zeta = zeta
+        self.nullity = nullity
         self.beta = beta
         self.equation = equation
         self.box = box
         self.method = method
         self.unlabeled = unlabeled
+        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn β, and label the rows that have no label."""
-        X = real_array(X, "X")
-        labels = Labels.of(y, len(X), self.unlabeled)
-        if self.affinity == "precomputed":
-            L = normalised_laplacian(X)
-        elif self.affinity == "laplacian":
-            L = symmetric_matrix(X, "X")
-        elif self.affinity == "lasso":
-            L = graphical_lasso(series_covariance(X), self.zeta)
-        else:
-            f, M = standardise(X, X[labels.known]), self.metric
-            L = gaussian_laplacian(
-                f, M(f[labels.known], labels.codes[labels.known]) if callable(M) else M
-            )
-        beta = None if self.beta is None else np.array(self.beta, dtype=np.float64)
-        settings = Settings(self.degree, self.mu, self.equation, self.box, self.method, beta)
-        learned = learn(L, labels, settings, as_given=self.affinity == "laplacian")
-        self.classes_, self.beta_, self.solution_ = labels.classes, learned.beta, learned.solution
-        self.notes_ = learned.notes
-        self.transduction_ = labels.classes[best_class(learned.scores, labels.shares)]
+        settings = self._settings()
+        given = None if self.beta is None else Learned(real_vector(self.beta, "beta"))
+        X = self._rows(X, reset=True)
+        labels = Labels.of(y, X.shape[0], self.unlabeled)
+        by_size = "gaussian" if X.shape[0] <= EXACT_NODES else "nearest_neighbors"
+        self.affinity_ = by_size if self.affinity == "auto" else self.affinity
+        graph = self._graph(X, labels, settings.seed)
+
+        propagation = Propagation(graph, labels, settings)
+        learned = given or propagation.learn()
+        scores = propagation.scores(learned)
+
+        lacking = 0 if given else settings.degree - len(learned.beta)
+        self.beta_, self.solution_ = np.pad(learned.beta, (0, lacking)), learned.solution
+        extensions = graphs.Extension.of(graph, learned.beta, scores, learned.diagonal)
+        self._keep(X, labels, scores, propagation.reached, extensions, learned.notes)
         return self
+
+    def _settings(self) -> Settings:
+        """Check the options before any slow step."""
+        require_choice(self.affinity, "affinity", ("auto", *AFFINITIES))
+        require_choice(self.scale, "scale", SCALES)
+        require_choice(self.equation, "equation", EQUATIONS)
+        require_choice(self.method, "method", METHODS)
+        if (self._takes_graph or self.affinity == "lasso") and (
+            self.metric is not None or self.scale != "auto"
+        ):
+            raise InputError(f"metric and scale do not apply to affinity={self.affinity!r}")
+        degree = whole_number(self.degree, "degree", 1, MAX_DEGREE)
+        mu = positive_number(self.mu, "mu", or_zero=True)
+        return Settings(
+            degree, mu, self.equation, self.box, self.method, self.nullity, self._seed()
+        )
+
+    def _graph(self, X: MatrixLike, labels: Labels, seed: int) -> graphs.Graph:
+        if self.affinity_ == "precomputed":
+            return graphs.adjacency_graph(X)
+        if self.affinity_ == "laplacian":
+            return graphs.laplacian_graph(X)
+        if self.affinity_ == "lasso":
+            return graphs.series_graph(X, self.zeta)
+        mapping = self._mapping(X[labels.known], labels.codes[labels.known])
+        if self.affinity_ == "gaussian":
+            return graphs.kernel_graph(X, mapping)
+        count = whole_number(self.n_neighbors, "n_neighbors", 1)
+        return graphs.neighbour_graph(X, mapping, count, seed)
+
+    def _mapping(self, training: Array, codes: Indices) -> Chain:
+        unit_rows = self.scale == "paper" or (self.scale, self.affinity_) == ("auto", "gaussian")
+        scaling = Chain()
+        if self.scale != "none":
+            scaling = scaling.then(Standardiser.of(training, unit_rows=unit_rows))
+        M = self.metric(scaling(training), codes) if callable(self.metric) else self.metric
+        return scaling if M is None else scaling.then(Times(_square_root(M, training.shape[1])))
+
+    def _probabilities(self, scores: Array) -> Array:
+        values: Array = np.maximum(scores + 1 / scores.shape[1], 0.0)
+        values /= values.sum(axis=1, keepdims=True)
+        return values
+
+    @property
+    def _takes_graph(self) -> bool:
+        return self.affinity in ("precomputed", "laplacian")

@@ -1,11 +1,135 @@
 """Binary image denoising."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from msgl_cvx.arrays import Array
+from msgl_cvx.arrays import Array, Mask, MatrixLike, real_array, require_choice
+from msgl_cvx.errors import InputError
+from msgl_cvx.files.images import MAX_PIXELS
+from msgl_cvx.graph.features import Standardiser
+from msgl_cvx.graph.harmonic import conjugate_gradients, times_polynomial
+from msgl_cvx.graph.pixels import pixel_laplacian
+from msgl_cvx.learn.graphs import Graph, kernel_graph
+from msgl_cvx.learn.labels import Labels
+from msgl_cvx.learn.levels import grey_levels, noise_deviation
+from msgl_cvx.learn.pipeline import (
+    BASELINE,
+    EXACT_NODES,
+    MANY_STEPS,
+    Learned,
+    Propagation,
+    Settings,
+    learn_beta,
+    signal_spectrum,
+)
+
+GRAPHS = ("pixels", "paper")
+#: The baseline's image is smoother than the true one, so the β learned from it is too strong.
+#: The noisy values count this many times over to make up for it.
+TRUST = 2.0
+#: Only each pixel's sign is kept, so the solve need not be exact.
+RESIDUAL = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Denoised:
+    """A binary image, and how it was found."""
+
+    #: True where the pixel is light.
+    image: Mask
+    beta: Array
+    #: ``"pixels"`` or ``"paper"``.
+    graph: str
+    #: The grey levels that were taken for dark and light. None for the paper's graph.
+    levels: tuple[float, float] | None
+    #: The estimated deviation of the noise, in the same units. None for the paper's graph.
+    noise: float | None
+    #: Where the learning had to depart from the usual.
+    notes: list[str]
+
+
+def denoise(
+    noisy: MatrixLike, mask: MatrixLike = None, labels: MatrixLike = None, *, graph: str = "pixels"
+) -> Denoised:
+    """Recover a binary image from a noisy one.
+
+    :param noisy: grey values, usually 0 for dark and 1 for light, plus noise. Other levels, such
+        as 0 and 255 or those of a faded scan, are found from the image.
+    :param mask: true at the pixels whose class is known.
+    :param labels: true where a known pixel is light. By default ``noisy`` is right at those pixels.
+    :param graph: ``"pixels"`` joins each pixel to the eight around it. ``"paper"`` is the dense
+        graph on intensity, row and column; it needs a mask, and takes up to 5,000 pixels.
+
+    >>> clean = np.add.outer(np.arange(40), np.arange(40)) > 30
+    >>> noisy = clean + np.random.default_rng(0).normal(size=clean.shape)
+    >>> [round(float(np.mean(x == clean)), 1) for x in (noisy > 0.5, denoise(noisy).image)]
+    [0.7, 1.0]
+    """
+    require_choice(graph, "graph", GRAPHS)
+    limit = MAX_PIXELS if graph == "pixels" else EXACT_NODES
+    if getattr(noisy, "size", 0) > limit or (z := real_array(noisy, "noisy")).size > limit:
+        raise InputError(f"graph={graph!r} takes images of up to {limit:,} pixels; shrink this one")
+    if z.ndim != 2 or min(z.shape) < 2:
+        raise InputError(f"noisy must be a grey image of at least 2 × 2, not of shape {z.shape}")
+    if mask is None and (labels is not None or graph == "paper"):
+        raise InputError("labels, and the paper's graph, need a mask of the known pixels")
+    everywhere = np.ones(z.shape, dtype=bool)
+    known = ~everywhere if mask is None else _binary(mask, "mask", everywhere)
+    levels = dark, light = grey_levels(z)
+    is_light = z > (dark + light) / 2 if labels is None else _binary(labels, "labels", known)
+
+    if graph == "paper":
+        image, learned = _on_paper_graph(z, known, is_light)
+        return Denoised(image, learned.beta, graph, None, None, learned.notes)
+    z = (z - dark) / (light - dark)
+    noise = noise_deviation(z, 1 - known.mean() if labels is None else 1.0)
+    image, learned = _on_pixel_graph(z, known, is_light, noise)
+    return Denoised(image, learned.beta, graph, levels, noise * (light - dark), learned.notes)
 
 
 def pixel_features(noisy: Array) -> Array:
     """Return the paper's features: each pixel's noisy intensity, row and column, row by row."""
     rows, columns = np.indices(noisy.shape)
     return np.column_stack([noisy.ravel(), rows.ravel(), columns.ravel()]).astype(np.float64)
+
+
+def _on_paper_graph(z: Array, known: Mask, is_light: Mask) -> tuple[Mask, Learned]:
+    X, labels = pixel_features(z), Labels.of(np.where(known, is_light, np.nan).ravel(), z.size)
+    graph = kernel_graph(X, Standardiser.of(X[labels.known], unit_rows=True))
+    propagation = Propagation(graph, labels, Settings())
+    learned = propagation.learn()
+    return labels.best(propagation.scores(learned)).reshape(z.shape) == 1, learned
+
+
+def _on_pixel_graph(z: Array, known: Mask, is_light: Mask, noise: float) -> tuple[Mask, Learned]:
+    """Run the paper's pipeline, with each unknown pixel also drawn towards its noisy value.
+
+    With classes ±1 and noisy values x, minimise fᵀ𝓛f + τ‖f − x‖² over the unknown pixels.
+    """
+    graph, settings = Graph(pixel_laplacian(*z.shape), null_vector=np.ones(z.size)), Settings()
+    x = (2 * z - 1).reshape(-1, 1)
+    y = np.where(known, np.where(is_light, 1.0, -1.0), 0.0).reshape(-1, 1)
+    precision = 1 / (2 * noise) ** 2
+
+    def signs(beta: Array, tau: float) -> Array:
+        def times(f: Array) -> Array:
+            return times_polynomial(graph.L, beta, tau, f)
+
+        f = y + conjugate_gradients(times, tau * x - times(y), ~known.ravel(), RESIDUAL, MANY_STEPS)
+        return np.where(f > 0, 1.0, -1.0)
+
+    guessed = signs(BASELINE, precision)
+    learned = learn_beta(signal_spectrum(graph, guessed, settings), settings)
+    found = signs(learned.beta, TRUST * precision) if learned.solution else guessed
+    return found.reshape(z.shape) > 0, learned
+
+
+def _binary(value: MatrixLike, name: str, read: Mask) -> Mask:
+    """Return where ``value`` is not zero. Only the entries that ``read`` marks count."""
+    if np.shape(value) != read.shape:
+        raise InputError(f"{name} has shape {np.shape(value)}, but the image has {read.shape}")
+    array = real_array(np.where(read, value, 0), name)
+    if not ((array == 0) | (array == array.max())).all():
+        raise InputError(f"{name} must be binary: true and false, 1 and 0, or white and black")
+    return np.greater(array, 0)

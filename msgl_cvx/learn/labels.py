@@ -1,15 +1,15 @@
 """A user's labels, some of them missing, as class numbers."""
 
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msgl_cvx.arrays import Array, Indices, MatrixLike
+from msgl_cvx.arrays import Array, Indices, Mask, MatrixLike
 from msgl_cvx.errors import InputError
-from msgl_cvx.graph.harmonic import Mask
 from msgl_cvx.graph.signals import unlabelled
 
 
@@ -52,15 +52,43 @@ class Labels:
         """Which nodes are labelled."""
         return self.codes >= 0
 
-    @property
+    @cached_property
     def shares(self) -> Array:
         """Each class's share of the labelled nodes."""
-        return np.bincount(self.codes[self.known], minlength=len(self.classes)) / self.known.sum()
+        counts = np.bincount(self.codes + 1, minlength=len(self.classes) + 1)[1:]
+        return np.divide(counts, counts.sum(), dtype=np.float64)
 
     @property
     def signal(self) -> Array:
         """Y: one-hot on the labelled nodes, and zero on the rest."""
-        return np.equal.outer(self.codes, np.arange(len(self.classes))).astype(np.float64)
+        rows = np.eye(len(self.classes) + 1, len(self.classes))  # the last, for −1, is zero
+        return np.asarray(rows.take(self.codes, axis=0))
+
+    def hiding(self, hidden: Indices) -> Self:
+        """Return these labels without those of the ``hidden`` nodes."""
+        codes = self.codes.copy()
+        codes[hidden] = -1
+        return replace(self, codes=codes)
+
+    def shuffled(self, seed: int) -> Indices:
+        """Return the labelled nodes in a random order whose every beginning is stratified."""
+        nodes = np.random.default_rng(seed).permutation(np.flatnonzero(self.known))
+        nodes = nodes[np.argsort(self.codes[nodes], kind="stable")]
+        _, first, counts = np.unique(self.codes[nodes], return_index=True, return_counts=True)
+        places = (np.arange(len(nodes)) - np.repeat(first, counts)) / np.repeat(counts, counts)
+        return nodes[np.argsort(places, kind="stable")]
+
+    def folds(self, count: int, seed: int) -> list[Indices]:
+        """Deal the labelled nodes into at most ``count`` folds, class by class."""
+        nodes = self.shuffled(seed)
+        nodes = nodes[np.argsort(self.codes[nodes], kind="stable")]
+        return [nodes[start::count] for start in range(min(count, len(nodes)))]
+
+    def best(self, scores: Array) -> Indices:
+        """Return the class of each row's highest score. A tie goes to the commonest class."""
+        order = np.argsort(-self.shares, kind="stable")
+        best: Indices = order[scores[:, order].argmax(axis=1)]
+        return best
 
 
 def _vector(y: MatrixLike, size: int) -> NDArray[Any]:
@@ -77,10 +105,11 @@ def _vector(y: MatrixLike, size: int) -> NDArray[Any]:
     except ValueError as error:
         raise InputError(str(error)) from error
     if np.ma.is_masked(y):
-        labels = np.where(np.ma.getmaskarray(y).ravel(), None, labels)
+        labels = labels.astype(object)
+        labels[np.ma.getmaskarray(y).ravel()] = None
     if len(labels) != size:
         raise InputError(f"y has {len(labels)} labels, but X has {size} rows")
-    return labels
+    return np.asarray(labels)
 
 
 def _uniform(labels: NDArray[Any]) -> NDArray[Any]:

@@ -1,0 +1,49 @@
+"""The inputs that the commands run on when they are given no file."""
+
+import numpy as np
+
+from msgl_cvx.arrays import Array, Indices, Mask
+from msgl_cvx.files.tables import Table
+
+
+def wine_table() -> Table:
+    """Return the UCI wine data that comes with scikit-learn, with two classes in three left out."""
+    from sklearn.datasets import load_wine
+
+    wine = load_wine()
+    return _table(wine.feature_names, wine.data, "cultivar", "ABC", wine.target)
+
+
+def sector_series(count: int = 120, length: int = 80, seed: int = 0) -> tuple[Array, Indices]:
+    """Return made-up series and their sectors. Each follows the market, its sector and noise."""
+    rng = np.random.default_rng(seed)
+    sectors = np.arange(count) * 3 // count
+    market, trends = rng.normal(size=length), rng.normal(size=(3, length))
+    exposure = rng.uniform(0.5, 1.5, size=(count, 1))
+    return (exposure * market + trends[sectors] + rng.normal(size=(count, length))) / 4, sectors
+
+
+def series_table() -> Table:
+    """Return :func:`sector_series` as a table, with two sectors in three left out."""
+    series, sectors = sector_series()
+    names = [f"week {j + 1}" for j in range(series.shape[1])]
+    return _table(names, series, "sector", ("energy", "health", "retail"), sectors)
+
+
+def shapes(size: int = 200) -> Mask:
+    """Return a binary image of a ring, a square and a wave."""
+    y, x = np.indices((size, size)) / size
+    ring = np.abs(np.hypot(x - 0.3, y - 0.3) - 0.17) < 0.05
+    square = np.maximum(np.abs(x - 0.75), np.abs(y - 0.3)) < 0.14
+    image: Mask = ring | square | (np.abs(y - 0.75 - 0.08 * np.sin(14 * x)) < 0.07)
+    return image
+
+
+def _table(
+    names: list[str], X: Array, target: str, classes: str | tuple[str, ...], codes: Indices
+) -> Table:
+    rows = [
+        [*(f"{value:.4g}" for value in X[i]), "" if i % 3 else classes[codes[i]]]
+        for i in range(len(X))
+    ]
+    return Table([*names, target], rows, list(range(2, len(rows) + 2)), ",", ".", [])
