@@ -38,11 +38,12 @@ def alignment(M: Links) -> Array:
     """
     # Changing signs by colour makes a balanced graph positive, with the same eigenvalues.
     positive = replace(M, weights=-np.abs(M.weights)).matrix.tocsc()
+    part: Indices
     count, part = connected_components(positive, directed=False)
     on_diagonal = positive.indices == np.repeat(np.arange(len(part)), np.diff(positive.indptr))
 
     def least(values: Array) -> Array:
-        found = np.full(count, np.inf)
+        found: Array = np.full(count, np.inf)
         np.minimum.at(found, part, values)
         return found[part]
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from msgl_cvx.arrays import Array, Indices, MatrixLike
+from msgl_cvx.arrays import Array, Indices, Mask, MatrixLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +32,11 @@ class Links:
             np.add.at(sums, here, np.abs(self.weights) * v[there])
         return sums / v
 
-    def joins(self, first: Indices, second: Indices) -> NDArray[np.bool_]:
+    def joins(self, first: Indices, second: Indices) -> Mask:
         """Mark the links that have one end in ``first`` and the other in ``second``."""
         one, other = np.zeros((2, len(self.diagonal)), dtype=bool)
         one[first] = other[second] = True
-        marks: NDArray[np.bool_] = one[self.a] & other[self.b] | other[self.a] & one[self.b]
+        marks: Mask = one[self.a] & other[self.b] | other[self.a] & one[self.b]
         return marks
 
     def with_link(self, a: int, b: int, weight: float) -> "Links":
@@ -54,7 +53,7 @@ class Links:
         return Links(self.diagonal, self.a[kept], self.b[kept], self.weights[kept])
 
     def plus(self, factor: float, other: "Links") -> "Links":
-        """Return this plus ``factor`` times ``other``, where one list of links extends the other."""
+        """Add ``factor`` times ``other``. One list of links must begin with the other."""
         longer = max(self, other, key=lambda links: len(links.a))
         weights = np.zeros(len(longer.a))
         weights[: len(self.a)] = self.weights

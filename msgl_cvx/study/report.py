@@ -1,0 +1,127 @@
+"""Runs, summed up beside the published figures."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+import numpy as np
+
+from msgl_cvx.study import published
+from msgl_cvx.study.mcnemar import mid_p
+from msgl_cvx.study.methods import PROPOSED
+from msgl_cvx.study.runs import Run
+from msgl_cvx.study.trials import SERIES_TABLE
+
+AVERAGE = "average"
+LEVELS = {"5%": 0.05, "25%": 0.25, "50%": 0.5}
+#: Each measure, as the output explains it.
+MEASURES = {
+    "accuracy": "Accuracy on the test samples, in percent",
+    "balanced accuracy": "Mean accuracy of the classes, in percent; a constant answer scores 50",
+    "time ratio": "Total time as a multiple of MSGL+'s; published is the paper's gain plus 1",
+    "wins": "Tables 3, 5 and 6: percentage of runs in which MSGL+ is significantly better",
+    "losses": "Tables 3, 5 and 6: percentage of runs in which MSGL+ is significantly worse",
+    "series wins": "Table 8: percentage of runs in which MSGL+ is significantly better",
+    "series losses": "Table 8: percentage of runs in which MSGL+ is significantly worse",
+}
+
+#: Figures by row and method.
+Figures = Mapping[tuple[str, str], float]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One figure of one method."""
+
+    measure: str
+    row: str
+    method: str
+    #: Its value under each seed.
+    values: tuple[float, ...]
+    published: float | None
+
+    @property
+    def mean(self) -> float:
+        """The mean over the seeds."""
+        return fmean(self.values)
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation over the seeds, if there are several."""
+        return stdev(self.values) if len(self.values) > 1 else None
+
+    @property
+    def difference(self) -> float | None:
+        """Ours less the paper's."""
+        return None if self.published is None else self.mean - self.published
+
+
+def table_cells(table: int, runs: Sequence[Run], *, complete: bool) -> list[Cell]:
+    """Return Table 3, 5, 6 or 8. Only ``complete`` runs are held against the paper's averages."""
+    figures = {
+        (row, method): figure
+        for (row, method), figure in published.ACCURACY[table].items()
+        if complete or row != AVERAGE
+    }
+    cells = _by_set("accuracy", runs, lambda run: 100 * run.correct.mean(), figures)
+    if table == SERIES_TABLE:
+        return cells + _by_set("balanced accuracy", runs, _balanced_accuracy, {})
+    return cells + _time_ratios(runs, published.SPEED_GAIN[table] if complete else {})
+
+
+def significance_cells(runs: Sequence[Run], *, complete: bool) -> list[Cell]:
+    """Return Table 9, and the same test the other way round, which the paper leaves out."""
+    proposed = {run.trial: run.correct for run in runs if run.method == PROPOSED}
+    cells = []
+    for prefix, figures in ("", published.WINS), ("series ", published.SERIES_WINS):
+        scores = [
+            (run, int((ours & ~run.correct).sum()), int((run.correct & ~ours).sum()))
+            for run in runs
+            if run.method != PROPOSED and (run.trial.table == SERIES_TABLE) == bool(prefix)
+            for ours in [proposed[run.trial]]
+        ]
+        won = [(run, mid_p(wins, losses)) for run, wins, losses in scores]
+        lost = [(run, mid_p(losses, wins)) for run, wins, losses in scores]
+        cells += _cells(f"{prefix}wins", _rejections(won), figures if complete else {})
+        cells += _cells(f"{prefix}losses", _rejections(lost), {})
+    return cells
+
+
+def _rejections(p_values: list[tuple[Run, float]]) -> list[tuple[str, Run, float]]:
+    return [(row, run, 100.0 * (p < level)) for row, level in LEVELS.items() for run, p in p_values]
+
+
+def _balanced_accuracy(run: Run) -> float:
+    return 100 * fmean(run.correct[run.truth == label].mean() for label in np.unique(run.truth))
+
+
+def _by_set(
+    measure: str, runs: Sequence[Run], score: Callable[[Run], float], figures: Figures
+) -> list[Cell]:
+    entries = [(run.trial.name, run, score(run)) for run in runs]
+    return _cells(measure, entries + [(AVERAGE, run, x) for _, run, x in entries], figures)
+
+
+def _time_ratios(runs: Sequence[Run], gains: Mapping[str, float]) -> list[Cell]:
+    learning = [(run, run.outcome.learning_seconds) for run in runs]
+    entries = [("learning step", run, time) for run, time in learning if time is not None]
+    entries += [("features to labels", run, run.outcome.seconds) for run in runs]
+    times = _cells("time", entries, {("learning step", m): 1 + x for m, x in gains.items()})
+    units = {cell.row: cell.values for cell in times if cell.method == PROPOSED}
+    return [
+        Cell("time ratio", c.row, c.method, tuple(np.divide(c.values, units[c.row])), c.published)
+        for c in times
+        if c.row in units and c.method != PROPOSED
+    ]
+
+
+def _cells(measure: str, entries: Iterable[tuple[str, Run, float]], figures: Figures) -> list[Cell]:
+    """Average the values that share a row, a method and a seed."""
+    groups: dict[tuple[str, str], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for row, run, value in entries:
+        groups[row, run.method][run.trial.seed].append(value)
+    return [
+        Cell(measure, *key, tuple(map(fmean, by_seed.values())), figures.get(key))
+        for key, by_seed in groups.items()
+    ]
