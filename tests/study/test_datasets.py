@@ -19,11 +19,14 @@ def registry():
     return store.registry
 
 
-def write_iris(folder, rows=150):
+@pytest.fixture
+def iris(tmp_path, monkeypatch):
+    """scikit-learn's iris in place of the paper's: its samples, its text, and where that goes."""
     X, y = load_iris(return_X_y=True)
-    (folder / "datasets").mkdir()
-    np.savetxt(folder / "datasets/iris.data", np.c_[X, 5 * y + 5][:rows], "%g", ",")
-    return X, y
+    monkeypatch.setitem(datasets.MULTI_CLASS, "iris", ("iris.data", datasets.digest((X, y))))
+    (tmp_path / "datasets").mkdir()
+    text = "".join(",".join(f"{x:g}" for x in row) + "\n" for row in np.c_[X, 5 * y + 5])
+    return (X, y), text, tmp_path / "datasets/iris.data"
 
 
 def test_every_set_has_a_checksum():
@@ -40,16 +43,20 @@ def test_the_published_rows_give_the_published_averages(table, sets):
         assert mean == pytest.approx(figures["average", method], abs=0.01)
 
 
-def test_classes_count_from_zero_in_numeric_order(tmp_path):
-    X, y = write_iris(tmp_path)
+@pytest.mark.parametrize(("old", "new"), [("", ""), ("\n", "\r\n"), (",", ";")])
+def test_a_file_gives_the_same_samples_however_it_was_saved(iris, tmp_path, old, new):
+    (X, y), text, path = iris
+    path.write_bytes(text.replace(old, new).encode())
     features, labels = datasets.load("iris", tmp_path)
     assert np.array_equal(features, X)
     assert np.array_equal(labels, y)
 
 
-def test_another_file_does_not_pass_for_the_paper_s(tmp_path):
-    write_iris(tmp_path, rows=149)
-    with pytest.raises(InputError, match="149 samples of 4 features, not 150 of 4"):
+@pytest.mark.parametrize("new", ["5.2", "", "about 5"])
+def test_a_changed_file_does_not_pass_for_the_paper_s(iris, tmp_path, new):
+    _, text, path = iris
+    path.write_text(text.replace("5.1", new, 1))
+    with pytest.raises(InputError, match=r"iris\.data does not hold the values of the paper's"):
         datasets.load("iris", tmp_path)
 
 
