@@ -6,7 +6,7 @@ Each name loads its module on first use, so importing the package costs almost n
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from msgl_cvx.version import __version__ as __version__
 
 _HOMES = {
     "certify.proof": ("Proof", "prove"),
@@ -36,6 +36,8 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from msgl_cvx.certify.proof import Proof as Proof
+    from msgl_cvx.certify.proof import prove as prove
     from msgl_cvx.errors import ConvergenceError as ConvergenceError
     from msgl_cvx.errors import InfeasibleError as InfeasibleError
     from msgl_cvx.errors import InputError as InputError
@@ -50,8 +52,6 @@ if TYPE_CHECKING:
     from msgl_cvx.learn.images import denoise as denoise
     from msgl_cvx.learn.tuned import MSGLClassifierCV as MSGLClassifierCV
     from msgl_cvx.models.extend import Model as Model
-    from msgl_cvx.certify.proof import Proof as Proof
-    from msgl_cvx.certify.proof import prove as prove
     from msgl_cvx.oracle.cases import Case as Case
     from msgl_cvx.oracle.judge import Result as Result
     from msgl_cvx.oracle.report import Report as Report

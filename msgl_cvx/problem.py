@@ -1,8 +1,10 @@
 """The data of the paper's programs: a spectrum, a degree P and a shift μ."""
 
 import math
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
@@ -16,7 +18,7 @@ from msgl_cvx.arrays import (
     whole_number,
 )
 from msgl_cvx.errors import InputError
-from msgl_cvx.graph.laplacian import gaussian_laplacian, normalised_laplacian
+from msgl_cvx.graph.laplacian import gaussian_laplacian, gaussian_weights, normalised_laplacian
 from msgl_cvx.graph.signals import signal_matrix
 from msgl_cvx.spectral.polynomial import Polynomial, evaluate, exact
 from msgl_cvx.spectral.spectrum import MAX_DEGREE, Spectrum, given_spectrum, spectrum_of
@@ -56,6 +58,8 @@ class Problem:
     laplacian: Array | None = field(default=None, kw_only=True)
     #: Y, with one row per node, unless the spectrum was given or estimated.
     signal: Array | None = field(default=None, kw_only=True)
+    #: Rebuilds A, if the problem came from features or an adjacency matrix. Diagnoses use it.
+    weights: Callable[[], Array] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         degree, mu = _checked(self.degree, self.mu)
@@ -93,7 +97,8 @@ class Problem:
         L = gaussian_laplacian(features, metric)
         if estimate:
             return cls._estimated(L, signal, degree, mu, nullity=nullity, **lanczos)
-        return cls._exact(L, signal, degree, mu, nullity, as_given=False)
+        weights = partial(gaussian_weights, deepcopy(features), deepcopy(metric))
+        return cls._exact(L, signal, degree, mu, nullity, weights)
 
     @classmethod
     def from_adjacency(
@@ -119,7 +124,8 @@ class Problem:
                 L, signal, degree, mu, nullity=nullity, null_vector=null, **lanczos
             )
         L = normalised_laplacian(adjacency)
-        return cls._exact(L, signal, degree, mu, nullity, as_given=False)
+        weights = partial(symmetric_matrix, deepcopy(adjacency), "adjacency")
+        return cls._exact(L, signal, degree, mu, nullity, weights)
 
     @classmethod
     def from_laplacian(
@@ -146,7 +152,7 @@ class Problem:
             L = symmetric_sparse(laplacian, "laplacian")
             return cls._estimated(L, signal, degree, mu, nullity=nullity, as_given=True, **lanczos)
         L = symmetric_matrix(laplacian, "laplacian")
-        return cls._exact(L, signal, degree, mu, nullity, as_given=True)
+        return cls._exact(L, signal, degree, mu, nullity, None)
 
     @classmethod
     def from_spectrum(
@@ -170,12 +176,12 @@ class Problem:
         degree: int,
         mu: float,
         nullity: int | None,
-        *,
-        as_given: bool,
+        weights: Callable[[], Array] | None,
     ) -> Self:
         Y = signal_matrix(signal, len(L))
         L.flags.writeable = Y.flags.writeable = False
-        return cls(spectrum_of(L, Y, nullity, as_given=as_given), degree, mu, laplacian=L, signal=Y)
+        spectrum = spectrum_of(L, Y, nullity, as_given=weights is None)
+        return cls(spectrum, degree, mu, laplacian=L, signal=Y, weights=weights)
 
     @classmethod
     def _estimated(
@@ -231,6 +237,14 @@ class Problem:
     def learned(self, p: Polynomial) -> Array:
         """Return p(λ_k) + μ, the eigenvalues of 𝓛 outside the null space."""
         return evaluate(p + exact(self.mu), self.eigenvalues)
+
+    def require_exact(self, purpose: str) -> None:
+        """Raise if the spectrum is only an estimate."""
+        if self.spectrum.quadrature:
+            raise InputError(
+                f"{purpose} needs the exact spectrum, and this one is a Lanczos estimate; build "
+                "the problem with spectrum='exact'"
+            )
 
     def __repr__(self) -> str:
         return (

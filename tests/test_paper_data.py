@@ -57,3 +57,14 @@ def test_liver_disorders_saved_with_five_digits(records):
     by_hand = msgl.Problem.from_spectrum([0, *lam[1:]], ((V.T @ problem.signal) ** 2).sum(axis=1))
     assert relative_error(msgl.solve(rounded).beta, msgl.solve(by_hand).beta) < 1e-9
     np.testing.assert_allclose(msgl.solve(rounded).beta, record["beta_optimal"], atol=5e-4)
+
+
+def test_the_authors_answers_fail_and_the_optima_pass(records):
+    for record, problem in records:
+        verdict = msgl.check(problem, record["beta_authors"])
+        assert verdict.outcome == "fail"
+        assert verdict.mistake in {"stopped-early", "stuck-on-boundary"}
+        if record["gap"] is not None:
+            assert verdict.gap == pytest.approx(record["gap"], rel=1e-3)
+        optimum = record["beta_optimal"]
+        assert msgl.check(problem, optimum, level="strict", objective=record["objective_optimal"])

@@ -17,6 +17,11 @@ def _one_character(_: click.Context, __: click.Parameter, value: str | None) -> 
     return character
 
 
+level_option = click.option(
+    "--level", type=click.Choice(["strict", "standard", "loose"]), default="standard"
+)
+plot_option = click.option("--plot", type=OUTPUT, help="Draw a figure: .png, .svg or .pdf.")
+
 table_options = options(
     click.option("--label", metavar="COLUMN", help="The class column's name, or number from 1."),
     click.option("--delimiter", callback=_one_character, help="A character, 'tab' or 'space'."),

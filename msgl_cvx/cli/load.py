@@ -38,8 +38,12 @@ def dialect_of(given: dict[str, Any]) -> Dialect:
     return Dialect(**{field.name: given[field.name] for field in fields(Dialect)})
 
 
-def load(given: dict[str, Any]) -> Loaded:
-    """Build the program that ``problem_options`` describe."""
+def load(given: dict[str, Any], **answer: Any) -> Loaded:
+    """Build the program that ``problem_options`` describe.
+
+    ``answer`` is for a command that judges one: its entries override the file's, and the length of
+    β is then the default degree.
+    """
     path: Path = given["file"]
     is_table = not given["matrix"] and path.suffix.lower() not in ARRAY_FILES
     if given["label"] and not is_table:
@@ -50,9 +54,13 @@ def load(given: dict[str, Any]) -> Loaded:
     if given["signal"]:
         variables["y"] = read_matrix(given["signal"], Dialect(encoding=given["encoding"]))
     elif given["labels"]:
-        variables |= {"y": None, "Y": None, "labels": _labels(given["labels"], given["encoding"])}
+        variables |= {"y": None, "Y": None, "labels": _labels(given, variables)}
 
+    variables |= {name: value for name, value in answer.items() if value is not None}
     settings = _settings(variables, given, notes)
+    if answer and "beta" in variables and "degree" not in settings:
+        settings["degree"] = max(np.asarray(variables["beta"], dtype=object).size, 1)
+        notes.append("P from the length of β")
     settings |= {name: given[name] for name in SPECTRUM if given[name] is not None}
     equation = settings.pop("equation", 9)
     box = settings.pop("box", None)
@@ -85,10 +93,15 @@ def _arrays(given: dict[str, Any]) -> dict[str, Any]:
     return variables
 
 
-def _labels(path: Path, encoding: str) -> Any:
+def _labels(given: dict[str, Any], variables: dict[str, Any]) -> Any:
+    """Read a file of classes. One line more than there are nodes is a header."""
+    path = given["labels"]
     if path.suffix.lower() in ARRAY_FILES:
         return read_matrix(path, Dialect())
-    return read_table(path, Dialect(encoding=encoding)).rows
+    rows = read_table(path, Dialect(",", header=False, encoding=given["encoding"])).rows
+    matrix = next(variables[name] for name in MATRICES.values() if name in variables)
+    shape = getattr(matrix, "shape", None) or np.asarray(matrix, dtype=object).shape
+    return rows[1:] if shape[:1] == (len(rows) - 1,) else rows
 
 
 def _settings(variables: dict[str, Any], given: dict[str, Any], notes: list[str]) -> dict[str, Any]:

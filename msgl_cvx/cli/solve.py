@@ -1,13 +1,16 @@
 """``msgl-cvx solve``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from msgl_cvx.cli.common import Command, json_option, show_fields, show_json
-from msgl_cvx.cli.inputs import problem_options
+from msgl_cvx.cli.figures import check_figure, save_solution
+from msgl_cvx.cli.inputs import plot_option, problem_options
 
 if TYPE_CHECKING:
+    from msgl_cvx.certify.proof import Proof
     from msgl_cvx.solution import Solution
 
 #: β's uncertainty is worth a line from here up.
@@ -23,25 +26,38 @@ UNCERTAIN = 1e-8
 )
 @click.option("--solver", type=click.Choice(["CLARABEL", "ECOS", "SCS"], case_sensitive=False))
 @click.option("--tol", type=float, help="The largest gap to accept.  [default: 1e-10]")
+@click.option("--prove", is_flag=True, help="Enclose the optimum in ball arithmetic too.")
+@plot_option
 @json_option
-def solve(method: str, solver: str | None, tol: float | None, as_json: bool, **given: Any) -> None:
+def solve(method: str, prove: bool, plot: Path | None, as_json: bool, **given: Any) -> None:
     """Solve the problem in FILE.
 
     FILE is a table with the class in its last column, or an .npz, .mat or .json bundle that holds
     L, A or X, and y or labels.
     """
     from msgl_cvx import routes
+    from msgl_cvx.certify import proof as proofs
     from msgl_cvx.cli.load import load
 
     if method == "cvxpy-log-det" and given["equation"] is None:
         given["equation"] = 5
+    if plot:
+        check_figure(plot, given)
     loaded = load(given)
     program, problem = loaded.program, loaded.program.problem
+    equation, box = program.equation, program.given_box
     solution = routes.solve(
-        problem, program.equation, method, box=program.given_box, solver=solver, tol=tol
+        problem, equation, method, box=box, solver=given["solver"], tol=given["tol"]
     )
+    proof = proofs.prove(problem, equation, box=box) if prove else None
+    if plot:
+        save_solution(plot, solution)
     if not as_json:
-        show_fields({"input": "; ".join(loaded.notes), "problem": program} | _describe(solution))
+        show_fields(
+            {"input": "; ".join(loaded.notes), "problem": program}
+            | _describe(solution)
+            | _proved(proof)
+        )
         return
     names = ["beta", "objective", "gap", "exact_gap", "rounding_limited", "unique"]
     names += ["beta_uncertainty", "method", "solver", "equation", "nullity"]
@@ -50,7 +66,17 @@ def solve(method: str, solver: str | None, tol: float | None, as_json: bool, **g
         {name: getattr(solution, name) for name in names}
         | {"size": problem.size, "degree": problem.degree, "mu": problem.mu}
         | {"box": program.given_box, "iterations": len(solution.trace), "notes": loaded.notes}
+        | ({"proof": proof.as_dict() | {"assumptions": proof.assumptions}} if proof else {})
     )
+
+
+def _proved(proof: "Proof | None") -> dict[str, object]:
+    if proof is None:
+        return {}
+    ends = zip(proof.beta[0].tolist(), proof.beta[1].tolist(), strict=True)
+    fields: dict[str, object] = {"proved objective": list(proof.objective)}
+    fields |= {f"proved beta {i}": list(pair) for i, pair in enumerate(ends, 1)}
+    return fields | {"assuming": "; ".join(proof.assumptions)}
 
 
 def _describe(solution: "Solution") -> dict[str, object]:

@@ -78,8 +78,8 @@ def _read_mat(path: Path) -> dict[str, Any]:
         variables = loadmat(path, simplify_cells=True)
     except (NotImplementedError, ValueError) as error:
         raise InputError(
-            f"{path} is not a MATLAB v7 file; v7.3 and Octave's text format cannot be read. Save "
-            "it with -v7, as in save('-v7', 'problem.mat', 'L', 'y')"
+            f"{path} cannot be read ({error}). Save it with -v7, as in save('-v7', 'p.mat', 'L', "
+            "'y'), and in Octave turn a sparse logical matrix into numbers with double(A) first"
         ) from error
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 

@@ -115,10 +115,10 @@ def _spreadsheet_rows(path: Path, sheet: str | None) -> list[Row]:
     try:
         book = CalamineWorkbook.from_path(path)
         names = [sheet] if sheet else book.sheet_names
-        filled = [s for s in map(book.get_sheet_by_name, names) if s.height]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from error
-    if len(filled) > 1:
+    if len(filled := [s for s in sheets if s.height]) > 1:
         raise InputError(f"{path} has the sheets {[s.name for s in filled]}; pass --sheet")
     grid = filled[0].to_python(skip_empty_area=False) if filled else []
     return [(line, [_cell_text(cell) for cell in row]) for line, row in enumerate(grid, 1)]

@@ -27,11 +27,11 @@ class Chart:
         self._eliminate = np.vstack([np.eye(len(c) - 1), -c[:-1] / c[-1]])  # Eq. 7
         self.slopes: Array = self._eliminate.T @ self.basis.values.T / self.scale
         self._beta = to_beta(origin, problem.degree)
-        self._to_beta = self.basis.powers @ self._eliminate
+        self.to_beta = self.basis.powers @ self._eliminate
         self._objective = program.objective(self.scale)
         normals, offsets = self.slopes, np.ones(len(self.m))
         if program.has_box:
-            normals = np.hstack([normals, -self._to_beta.T / a, self._to_beta.T / a])
+            normals = np.hstack([normals, -self.to_beta.T / a, self.to_beta.T / a])
             offsets = np.concatenate([offsets, 1 - self._beta / a, 1 + self._beta / a])
         self.polytope = Polytope(normals, offsets)
 
@@ -50,5 +50,5 @@ class Chart:
     def record(self, z: Array, r: Array, s: Array, gap: float, step: float) -> Iteration:
         """Describe a round in the paper's coordinates."""
         objective = self._objective - float(self.m @ np.log(r))
-        beta, vertex = self._beta + self._to_beta @ z, self._beta + self._to_beta @ s
+        beta, vertex = self._beta + self.to_beta @ z, self._beta + self.to_beta @ s
         return Iteration(beta, objective, vertex, gap, step)

@@ -31,7 +31,7 @@ class Polytope:
     """
 
     def __init__(self, normals: Array, offsets: Array) -> None:
-        self._normals, self._offsets = normals, offsets
+        self.normals, self.offsets = normals, offsets
         dimension, count = normals.shape
         if dimension < 2:
             return
@@ -62,7 +62,7 @@ class Polytope:
         _check(self._highs.changeColsCost(len(cost), self._columns, cost))
         while True:
             s = self._solve()
-            slack = self._offsets + s @ self._normals
+            slack = self.offsets + s @ self.normals
             allowed = FEASIBILITY * (1 + np.abs(s).max())
             if slack.min() >= -allowed:
                 return s
@@ -75,9 +75,9 @@ class Polytope:
 
     def _end_of_interval(self, direction: Array) -> Array:
         """Eq. 17: with one variable the polytope is an interval, and needs no LP."""
-        rates = direction @ self._normals
+        rates = direction @ self.normals
         closing = rates < 0
-        end: Array = direction * (self._offsets[closing] / -rates[closing]).min(initial=RADIUS)
+        end: Array = direction * (self.offsets[closing] / -rates[closing]).min(initial=RADIUS)
         return end
 
     def _solve(self) -> Array:
@@ -99,11 +99,11 @@ class Polytope:
 
     def _add(self, chosen: Indices) -> None:
         self._missing[chosen] = False
-        rows = self._normals.T[chosen]
+        rows = self.normals.T[chosen]
         count, dimension = rows.shape
         starts = np.arange(0, rows.size, dimension, dtype=np.int32)
         columns = np.arange(rows.size, dtype=np.int32) % dimension
-        lower, upper = -self._offsets[chosen], np.full(count, np.inf)
+        lower, upper = -self.offsets[chosen], np.full(count, np.inf)
         _check(self._highs.addRows(count, lower, upper, rows.size, starts, columns, rows.ravel()))
 
 

@@ -136,7 +136,7 @@ def _same(groups: Indices) -> Mask:
     return np.equal.outer(groups, groups)
 
 
-def _blobs(rng: Generator, n: int, dimension: int) -> tuple[Array, Indices, Mask]:
+def _blobs(rng: Generator, n: int, dimension: int) -> tuple[Array, Indices]:
     groups = _groups(rng, n)
     centres = rng.uniform(0.5, 2) * rng.normal(size=(groups.max() + 1, dimension))
     return centres[groups] + rng.normal(size=(n, dimension)), groups

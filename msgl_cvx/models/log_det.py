@@ -10,9 +10,10 @@ from collections.abc import Iterator
 
 import cvxpy as cp
 import numpy as np
-from flint import arb_mat, ctx, fmpq, fmpq_poly
+from flint import arb_mat, ctx, fmpq_poly
 
 from msgl_cvx.arrays import Array
+from msgl_cvx.balls import floats, identity, orthonormalising, rational
 from msgl_cvx.errors import InputError
 from msgl_cvx.models.carry_over import carry_over
 from msgl_cvx.models.solvers import best_answer, choose, run
@@ -74,34 +75,24 @@ def _answers(
     with precision:
         powers = [matrix**i for i in range(1, degree + 1)]
         c = arb_mat([[(signal.transpose() * power * signal).trace()] for power in powers])
-    identity = np.eye(len(L))
-    W = identity if plain else _whitening(len(L) * L / float(c[0, 0]) + mu * identity, 0.0)
+    W = np.eye(len(L))
+    if not plain:
+        W = _whitening(len(L) * L / float(c[0, 0]) + mu * W, 0.0)
     while True:
         with precision:
             scaling = arb_mat(W.tolist())
             rows = arb_mat([(scaling.transpose() * power * scaling).entries() for power in powers])
-            mix = arb_mat(np.eye(degree).tolist()) if plain else _orthonormalising(rows)
-            terms = [_symmetric(term.reshape(L.shape)) for term in _floats(mix * rows)]
-            fit = _floats(mix * c).ravel()
+            mix = identity(degree) if plain else orthonormalising(rows * rows.transpose())
+            terms = [_symmetric(term.reshape(L.shape)) for term in floats(mix * rows)]
+            fit = floats(mix * c).ravel()
         shift = _symmetric(mu * W.T @ W)
         x = run(*equation_5(terms, fit, shift), solver)
         with precision:
-            beta = [b.mid().man_exp() for b in (arb_mat([x.tolist()]) * mix).entries()]
-        yield fmpq_poly([0, *(mantissa * fmpq(2) ** exponent for mantissa, exponent in beta)])
+            beta = [rational(b) for b in (arb_mat([x.tolist()]) * mix).entries()]
+        yield fmpq_poly([0, *beta])
         if plain:
             return
         W = W @ _whitening(np.tensordot(x, terms, 1) + shift, SHRINK)
-
-
-def _orthonormalising(rows: arb_mat) -> arb_mat:
-    """Return the matrix that makes ``rows`` orthonormal, by Gram–Schmidt."""
-    gram, done = rows * rows.transpose(), list[arb_mat]()
-    for unit in np.eye(rows.nrows()).tolist():
-        q = arb_mat([unit])
-        for earlier in done:
-            q -= earlier * (earlier * gram * q.transpose())[0, 0]
-        done.append((q / (q * gram * q.transpose())[0, 0].sqrt()).mid())
-    return arb_mat([q.entries() for q in done])
 
 
 def _whitening(matrix: Array, floor: float) -> Array:
@@ -110,10 +101,6 @@ def _whitening(matrix: Array, floor: float) -> Array:
     sizes = np.maximum(np.abs(values), max(floor, math.ulp(values[-1])))
     root: Array = vectors / np.sqrt(sizes) @ vectors.T
     return root
-
-
-def _floats(matrix: arb_mat) -> Array:
-    return np.array([float(entry) for entry in matrix.entries()]).reshape(matrix.nrows(), -1)
 
 
 def _symmetric(matrix: Array) -> Array:

@@ -1,0 +1,68 @@
+"""``msgl-cvx check``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from msgl_cvx.cli.common import FAILED, NO_VERDICT, Command, json_option, show_fields, show_json
+from msgl_cvx.cli.figures import check_figure, save_comparison
+from msgl_cvx.cli.inputs import level_option, plot_option, problem_options
+from msgl_cvx.errors import InputError
+
+
+def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [*map(float, text.strip("[]").replace(",", " ").split())]
+    except ValueError as error:
+        raise click.BadParameter("give numbers separated by commas, such as 1.5,-2,0.25") from error
+
+
+@click.command(cls=Command)
+@problem_options
+@click.option("--beta", callback=_numbers, metavar="B1,B2,...", help="β, if FILE has none.")
+@click.option("--objective", type=float, help="A claimed objective value.")
+@level_option
+@plot_option
+@json_option
+def check(
+    beta: Any, objective: Any, level: str, plot: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Judge the β in FILE, and name the likely mistake if it is wrong.
+
+    FILE is as for solve. A bundle also holds beta, and may hold objective. P is by default the
+    number of entries in β.
+    """
+    from msgl_cvx.cli.load import load
+    from msgl_cvx.oracle import verdict as oracle
+
+    if plot:
+        check_figure(plot, given)
+    loaded = load(given, beta=beta, objective=objective)
+    program, variables = loaded.program, loaded.variables
+    if "beta" not in variables:
+        raise InputError("there is no β to check: store beta in the bundle, or pass --beta")
+    verdict = oracle.check(
+        program.problem,
+        variables["beta"],
+        program.equation,
+        level,
+        box=program.given_box,
+        objective=variables.get("objective"),
+    )
+    if plot:
+        save_comparison(plot, program, variables["beta"], verdict)
+    if as_json:
+        show_json(vars(verdict) | {"passed": verdict.passed, "notes": loaded.notes})
+    else:
+        fields: dict[str, object] = {"input": "; ".join(loaded.notes), "problem": program}
+        fields |= {
+            "verdict": f"{verdict.outcome.upper()} at level {level}",
+            "because": verdict.reason,
+        }
+        if verdict.mistake:
+            fields["diagnosis"] = f"{verdict.mistake}: {verdict.diagnosis}"
+        if verdict.optimum is not None and not verdict.passed:
+            fields["optimum"] = "  ".join(map(repr, verdict.optimum.tolist()))
+        show_fields(fields)
+    raise SystemExit({"pass": 0, "fail": FAILED, "inconclusive": NO_VERDICT}[verdict.outcome])

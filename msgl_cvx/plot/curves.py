@@ -1,0 +1,84 @@
+"""Responses over the spectrum, and convergence."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from msgl_cvx.arrays import EPS, Array, MatrixLike
+from msgl_cvx.errors import InputError
+from msgl_cvx.plot.canvas import BLUE, GREY, ORANGE, axes, legend_below
+from msgl_cvx.routes import solve
+from msgl_cvx.solution import Solution
+from msgl_cvx.spectral.polynomial import evaluate, from_beta
+
+#: A long spectrum is thinned to this many markers.
+MAX_MARKERS = 400
+
+
+def response(solution: Solution, ax: Axes | None = None) -> Axes:
+    """Draw the learned response, with the signal's energy at each eigenvalue behind it.
+
+    The response is low where the energy is high: it estimates the energy's reciprocal.
+    """
+    ax, problem = axes(ax), solution.program.problem
+    _draw_optimum(ax, solution, "learned response")
+    behind = ax.twinx()
+    lam, w = problem.eigenvalues, problem.energies
+    if len(lam) > MAX_MARKERS:
+        w, edges = np.histogram(lam, MAX_MARKERS, weights=w)
+        lam = (edges[1:] + edges[:-1]) / 2
+    behind.vlines(lam, 0, w, color=GREY, alpha=0.6, label="signal's energy")
+    behind.set(ylabel="energy $w_k$", ylim=(0, None))
+    ax.set_zorder(behind.get_zorder() + 1)
+    ax.patch.set_visible(False)
+    legend_below(ax, behind)
+    return ax
+
+
+def comparison(optimum: Solution, beta: MatrixLike, ax: Axes | None = None) -> Axes:
+    """Draw the response of a candidate ``beta`` against the optimal one."""
+    ax, candidate = axes(ax), np.ravel(np.asarray(beta, dtype=np.float64))
+    grid, marked = _draw_optimum(ax, optimum, "optimum")
+    if (np.abs(candidate) < 1e100).all():
+        p = from_beta(candidate)
+        ax.plot(grid, evaluate(p, grid), "--", color=ORANGE, label="candidate")
+        ax.plot(marked, values := evaluate(p, marked), "x", color=ORANGE)
+        _frame(ax, np.concatenate([values, optimum.response(marked)]))
+    legend_below(ax)
+    return ax
+
+
+def convergence(*solutions: Solution, ax: Axes | None = None) -> Axes:
+    """Draw each run's true gap by round, and the Frank–Wolfe gap that bounds it."""
+    ax = axes(ax)
+    for solution, colour in zip(solutions, [BLUE, ORANGE] * len(solutions), strict=False):
+        if not solution.trace:
+            raise InputError(f"method {solution.method!r} leaves no trace of iterations to draw")
+        program = solution.program
+        best = solve(program.problem, program.equation, box=program.given_box).objective
+        floor = 8 * EPS * max(abs(best), 1)
+        lost = [now.objective - best for now in solution.trace] + [solution.objective - best]
+        bound = [now.gap for now in solution.trace]
+        ax.plot(np.maximum(lost, floor), "o-", color=colour, ms=4, label=f"{solution.method}: gap")
+        ax.plot(np.maximum(bound, floor), ":", color=colour, label="its bound from Eq. 25")
+    ax.set(xlabel="round", ylabel="nats above the optimum", yscale="log")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    legend_below(ax)
+    return ax
+
+
+def _draw_optimum(ax: Axes, solution: Solution, label: str) -> tuple[Array, Array]:
+    lam = solution.program.problem.eigenvalues
+    grid = np.union1d(np.linspace(0, lam[-1], 300), marked := lam[:: 1 + len(lam) // MAX_MARKERS])
+    ax.axhline(0, color="black", linewidth=0.6)
+    ax.plot(grid, solution.response(grid), color=BLUE, label=label)
+    ax.plot(marked, solution.response(marked), "o", color=BLUE, ms=4)
+    ax.set(xlabel=r"eigenvalue $\lambda$", ylabel=r"response $\sum_i \beta_i \lambda^i$")
+    _frame(ax, solution.response(marked))
+    return grid, marked
+
+
+def _frame(ax: Axes, values: Array) -> None:
+    """Fit the view to the eigenvalues: between them a polynomial may swing far away."""
+    low, high = min(values.min(), 0.0), max(values.max(), 0.0)
+    ax.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))

@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import msgl_cvx as msgl
+from msgl_cvx import plot
+from tests.support import random_problems
+
+
+def new_axes():
+    return Figure().add_subplot()
+
+
+def test_the_polygon_is_the_feasible_set_and_the_path_is_the_trace(path_problem):
+    solution = msgl.solve(path_problem, method="algorithm-1")
+    ax = plot.polygon(solution, new_axes())
+    corners, c = ax.patches[0].get_xy()[:-1], path_problem.fit
+    betas = np.c_[corners, (6 - corners @ c[:2]) / c[2]]
+    responses = betas @ (path_problem.eigenvalues[:, None] ** [1, 2, 3]).T + path_problem.mu
+    assert len(corners) == 5
+    assert responses.min() > -1e-9
+    assert (np.sum(responses < 1e-9, axis=1) == 2).all()
+    path = next(line for line in ax.lines if line.get_label() == "algorithm-1").get_xydata()
+    np.testing.assert_allclose(path[:-1], [now.beta[:2] for now in solution.trace], atol=1e-9)
+
+
+def test_the_response_and_the_candidate_are_drawn_at_the_eigenvalues(path_problem):
+    solution, lam = msgl.solve(path_problem), path_problem.eigenvalues
+    lines = plot.comparison(solution, [1, 0, 1], new_axes()).lines
+    marked = {line.get_marker(): line.get_ydata() for line in lines}
+    assert marked["x"] == pytest.approx(lam + lam**3)
+    assert marked["o"] == pytest.approx(lam[:, None] ** [1, 2, 3] @ solution.beta)
+
+
+@pytest.mark.parametrize("problem", random_problems(11, 3, (20, 60), (3, 3)), ids=repr)
+def test_every_figure_has_labelled_axes(problem):
+    solution = msgl.solve(problem, 29, box=2 * problem.size / problem.fit.sum())
+    for draw in [plot.response, plot.convergence] + [plot.polygon] * plot.has_polygon(solution):
+        ax = draw(solution, ax=new_axes())
+        assert ax.get_xlabel()
+        assert ax.get_ylabel()
+
+
+def test_what_cannot_be_drawn(path_problem):
+    with pytest.raises(msgl.InputError, match="P = 3"):
+        plot.polygon(msgl.solve(replace(path_problem, degree=2)), new_axes())
+    with pytest.raises(msgl.InputError, match="no trace"):
+        plot.convergence(msgl.solve(path_problem, method="cvxpy"), ax=new_axes())
