@@ -56,7 +56,7 @@ def test_a_file_gives_the_same_samples_however_it_was_saved(iris, tmp_path, old,
 def test_a_changed_file_does_not_pass_for_the_paper_s(iris, tmp_path, new):
     _, text, path = iris
     path.write_text(text.replace("5.1", new, 1))
-    with pytest.raises(InputError, match=r"iris\.data does not hold the values of the paper's"):
+    with pytest.raises(InputError, match=r"iris\.data .* the paper's iris.*Restore it"):
         datasets.load("iris", tmp_path)
 
 
