@@ -1,6 +1,8 @@
 """Harmonic extension: the values F_u = −𝓛_uu† 𝓛_ul Y_l on the nodes that have none."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -11,6 +13,22 @@ from msgl_cvx.errors import ConvergenceError
 
 #: Beside L's largest entry, a link this weak carries little more than round-off.
 WEAK_LINK = 1e-12
+#: BLAS multiplies a dense matrix by up to this many columns fastest one at a time.
+FEW = 8
+
+Product = Callable[[Array], Array]
+
+
+class Stop(NamedTuple):
+    """When conjugate gradients are done. Residuals are relative to that of F_u = 0."""
+
+    #: This residual always suffices.
+    residual: float
+    #: So does this one, or any smaller, once the values have settled: the residual's last tenfold
+    #: fall moved a share of at most 10 · ``early`` of the nodes by half of their value. A residual
+    #: alone would not show that some nodes, far from every label, are still waiting for theirs.
+    early: float
+    steps: int
 
 
 def reached(L: MatrixLike, known: Mask) -> Mask:
@@ -26,13 +44,36 @@ def reached(L: MatrixLike, known: Mask) -> Mask:
     return has_label
 
 
-def times_polynomial(L: MatrixLike, beta: Array, mu: float, F: Array) -> Array:
-    """Return (Σ β_i L^i + μI) F by Horner's rule."""
-    term, product = np.empty_like(F), np.zeros_like(F)
-    for coefficient in beta[::-1]:
+def multiplier(L: MatrixLike) -> Product:
+    """Return the quickest way to form LF, for a symmetric L and an F with contiguous columns."""
+    if not sparse.issparse(L):
+        by_column = _by_column(partial(linalg.blas.dsymv, 1.0, L.T))
+        return lambda F: by_column(F) if F.shape[1] <= FEW else linalg.blas.dgemm(1.0, L.T, F)
+    lengths = np.diff(L.indptr)
+    if np.count_nonzero(np.diff(lengths)) < len(lengths) / 4:
+        return _by_column(L.dot)
+    # Rows of equal length in succession halve the time, as the processor foresees where they end.
+    order = np.argsort(lengths)
+    rows, places = L[order], np.argsort(order)
+    return _by_column(lambda f: (rows @ f).take(places))
+
+
+def _by_column(times: Product) -> Product:
+    def product(F: Array) -> Array:
+        columns = [times(f) for f in F.T]
+        return np.array(columns).T if len(columns) > 1 else columns[0][:, None]
+
+    return product
+
+
+def times_polynomial(times: Product, beta: Array, mu: float, F: Array) -> Array:
+    """Return (Σ β_i L^i + μI) F by Horner's rule, where ``times(F)`` is LF."""
+    highest, *others = np.append(mu, beta)[::-1].tolist()
+    term = np.empty_like(F)
+    product: Array = highest * F
+    for coefficient in others:
+        product = times(product)
         product += np.multiply(coefficient, F, out=term)
-        product = L @ product
-    product += np.multiply(mu, F, out=term)
     return product
 
 
@@ -64,39 +105,53 @@ def left_out_harmonic(V: Array, u: Array, Y: Array, known: Mask) -> tuple[Array,
     return F, Y[known] - SY / np.einsum("ki,ki->i", root, root)[:, None]
 
 
-def conjugate_gradients(
-    times: Callable[[Array], Array], B: Array, free: Mask, tol: float, steps: int
-) -> Array:
-    """Solve 𝓛_uu F_u = B_u from the products ``times(F)`` = 𝓛F alone. F is 0 on the other rows.
+def conjugate_gradients(times: Product, B: Array, free: Mask, start: Array, stop: Stop) -> Array:
+    """Solve (𝓛F)_u = B_u for the ``free`` rows of F, from the products ``times(F)`` = 𝓛F alone.
 
-    :param tol: the largest residual to accept, relative to ‖B_u‖.
-    :raises ConvergenceError: unless the residual, recomputed from the answer, is that small.
+    The other rows keep their values in ``start``, and the free ones begin there.
+
+    :raises ConvergenceError: unless the residual, recomputed from the answer, meets ``stop``.
     """
-    inside = free[:, None].astype(np.float64)
-    F, residual = np.zeros_like(B), inside * B
-    direction, size = residual.copy(), _dots(residual, residual)
-    start = size.sum()
-    for _ in range(steps):
-        # Aim lower than tol, since the recurrence drifts from the true residual.
-        if not size.sum() > tol**2 * start / 2:
-            break
+    inside, F = free[:, None].astype(np.float64), np.array(start, order="F")
+    residual = np.asfortranarray(inside * (B - times(F * (1 - inside))))
+    scale = np.linalg.norm(residual)
+    if scale and F[free].any():
+        residual -= inside * times(F * inside)
+    else:
+        F[free] = 0.0
+    direction, sizes = residual.copy(order="F"), _dots(residual, residual)
+    # Each time the residual has fallen tenfold, see whether the values still move.
+    level, earlier = max(10 * stop.early, stop.residual), None
+    for _ in range(stop.steps):
+        if not np.sqrt(sizes.sum()) > level * scale:
+            if level <= stop.residual or (earlier is not None and _settled(F, earlier, free, stop)):
+                break
+            level, earlier = max(level / 10, stop.residual), F.copy(order="F")
         image = times(direction)
         image *= inside
-        step = _ratio(size, _dots(direction, image))
+        step = _ratio(sizes, _dots(direction, image))
         residual -= np.multiply(step, image, out=image)
         F += np.multiply(step, direction, out=image)
-        previous, size = size, _dots(residual, residual)
-        direction *= _ratio(size, previous)
+        previous, sizes = sizes, _dots(residual, residual)
+        direction *= _ratio(sizes, previous)
         direction += residual
-    residual = inside * (B - times(F))
-    left = _dots(residual, residual).sum()
-    if not left <= tol**2 * start:
+    else:
+        level = stop.residual
+    # The recurrence drifts from the true residual, and a factor of 2 allows for that.
+    left = np.linalg.norm(inside * (B - times(F)))
+    if not left <= 2 * level * scale:
         raise ConvergenceError(
-            f"the labels did not settle in {steps:,} steps of conjugate gradients: the residual is "
-            f"{np.sqrt(left / start):.1e}, above {tol:.0e}. Label more nodes, lower the degree, or "
-            "normalise the Laplacian"
+            f"the labels did not settle within {stop.steps:,} steps of conjugate gradients: the "
+            f"residual is {left / scale:.1e}. Label more nodes, lower the degree, or normalise "
+            "the Laplacian"
         )
     return F
+
+
+def _settled(F: Array, earlier: Array, free: Mask, stop: Stop) -> bool:
+    """Whether every free node has a value, and nearly all have kept most of their earlier one."""
+    size, change = np.abs(F).max(axis=1)[free], np.abs(F - earlier).max(axis=1)[free]
+    return bool(size.all() and np.mean(change > size / 2) <= 10 * stop.early)
 
 
 def _dots(a: Array, b: Array) -> Array:

@@ -11,9 +11,12 @@ from msgl_cvx.errors import ConvergenceError, InputError
 ZETA = 1e-8
 #: They add this multiple of I to the covariance, which makes it invertible.
 RIDGE = 1 / 3
-#: The largest duality gap to accept, in nats a node.
+#: The duality gap to aim for, in nats a node.
 GAP = 1e-10
-MAX_STEPS = 2_000
+#: This gap is enough at the start, where it makes P a plain inverse as in the paper's experiments,
+#: and after so many steps, which only an ill-conditioned covariance takes.
+COARSE_GAP, PATIENCE = 1e-6, 1_000
+MAX_STEPS = 20_000
 #: A step need only beat the worst of so many values before it, which lets long steps through.
 MEMORY = 10
 
@@ -46,10 +49,10 @@ def graphical_lasso(covariance: MatrixLike, zeta: float = ZETA) -> Array:
             "or raise zeta"
         )
     step, recent = 1 / len(C), deque([value], maxlen=MEMORY)
-    for _ in range(MAX_STEPS):
+    for count in range(MAX_STEPS):
         gap = zeta * np.abs(P).sum() - np.vdot(P, U)
-        if gap <= GAP * len(C):
-            return _with_zeros(P, C, U, zeta)
+        if gap <= len(C) * (GAP if 0 < count < PATIENCE else COARSE_GAP):
+            return _with_zeros(P, C, U, zeta, gap)
         # The Hessian's diagonal is about P_ii P_jj, and dividing by it undoes the series' units.
         weights = np.outer(P.diagonal(), P.diagonal())
         move = np.clip(U + step * P / weights, -zeta, zeta) - U
@@ -60,13 +63,13 @@ def graphical_lasso(covariance: MatrixLike, zeta: float = ZETA) -> Array:
             move /= 2
         # Barzilai and Borwein's step: the inverse of the curvature along the move.
         curvature = np.vdot(move, P - next_P)
-        step = np.vdot(move, weights * move) / curvature if curvature > 0 else 2 * step
+        step = float(np.vdot(move, weights * move) / curvature) if curvature > 0 else 2 * step
         U, P = U + move, next_P
         recent.append(value)
     raise ConvergenceError(f"the graphical lasso stopped at a gap of {gap:.1e}; raise zeta")
 
 
-def _with_zeros(P: Array, C: Array, U: Array, zeta: float) -> Array:
+def _with_zeros(P: Array, C: Array, U: Array, zeta: float, gap: float) -> Array:
     """Clear the entries whose U_ij is inside its box, as at the optimum, unless that costs more."""
     is_zero = np.abs(P) <= np.outer(P.diagonal(), P.diagonal()) * (zeta - np.abs(U))
     if not is_zero.any():
@@ -74,7 +77,7 @@ def _with_zeros(P: Array, C: Array, U: Array, zeta: float) -> Array:
     cleared, removed = np.where(is_zero, 0.0, P), P[is_zero]
     loss = _inverse(P)[1] - _inverse(cleared)[1]
     loss -= removed @ C[is_zero] + zeta * np.abs(removed).sum()
-    return cleared if loss <= GAP * len(P) else P
+    return cleared if loss <= max(gap, GAP * len(P)) else P
 
 
 def _inverse(W: Array) -> tuple[Array | None, float]:

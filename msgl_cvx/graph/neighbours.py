@@ -6,25 +6,28 @@ from scipy.spatial import KDTree
 
 from msgl_cvx.arrays import Array, Indices, MatrixLike
 
-NEIGHBOURS = 10
+NEIGHBOURS = 8
 #: A k-d tree is the quickest search up to this many features.
-TREE_FEATURES = 6
-#: With more features, all pairs are compared up to this many rows, and only likely pairs beyond.
-ALL_PAIRS_ROWS = 20_000
-#: Likely pairs share a cell of at most this many rows in one of so many random partitions.
+TREE_FEATURES = 15
+#: The search is exact up to this many rows.
+EXACT_ROWS = 20_000
+#: Beyond, the tree may settle for a row 1 + SLACK times as far. It still finds nine in ten.
+SLACK = 1.0
+#: With more features, only pairs are compared that share a cell of at most this many rows in one
+#: of so many random partitions.
 CELL_ROWS, PARTITIONS = 400, 8
 
 
 def neighbour_weights(points: Array, count: int = NEIGHBOURS, seed: int = 0) -> MatrixLike:
     """Return the sparse graph in which each row gives a weight of ½ to its ``count`` nearest.
 
-    Past 20,000 rows of more than six features, the search is approximate and seeded.
+    Past 20,000 rows the search is approximate and seeded.
     """
     size, count = len(points), min(count, len(points) - 1)
-    if size > ALL_PAIRS_ROWS and points.shape[1] > TREE_FEATURES and count < CELL_ROWS / 4:
+    if size > EXACT_ROWS and points.shape[1] > TREE_FEATURES and count < CELL_ROWS / 4:
         found = _likely_nearest(points, count, np.random.default_rng(seed))
     else:
-        found = nearest(points, points, count + 1)
+        found = nearest(points, points, count + 1, SLACK if size > EXACT_ROWS else 0.0)
         # Among equal rows, a row need not come first in its own list, or be in it at all.
         is_self = found == np.arange(size)[:, None]
         is_self[~is_self.any(axis=1), -1] = True
@@ -33,7 +36,7 @@ def neighbour_weights(points: Array, count: int = NEIGHBOURS, seed: int = 0) -> 
     return half + half.T
 
 
-def nearest(points: Array, queries: Array, count: int) -> Indices:
+def nearest(points: Array, queries: Array, count: int, slack: float = 0.0) -> Indices:
     """Return, for each query, its ``count`` nearest points."""
     if points.shape[1] > TREE_FEATURES:
         from sklearn.neighbors import NearestNeighbors
@@ -44,7 +47,7 @@ def nearest(points: Array, queries: Array, count: int) -> Indices:
     # Queries in the tree's own order keep to the same few leaves, which is twice as fast.
     order = tree.indices if queries is points else np.arange(len(queries))
     found = np.empty((len(queries), count), dtype=np.intp)
-    found[order] = tree.query(queries[order], count)[1].reshape(-1, count)
+    found[order] = tree.query(queries[order], count, slack, workers=-1)[1].reshape(-1, count)
     return found
 
 

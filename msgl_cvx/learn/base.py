@@ -71,7 +71,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc
                 "as unreached and were given the commonest class"
             )
         for note in self.notes_:
-            warnings.warn(note, UserWarning, stacklevel=3)
+            warnings.warn(note, UserWarning, stacklevel=4)
 
     def _distributions(self, scores: Array, reached: Mask) -> Array:
         return np.where(reached[:, None], self._probabilities(scores), self._labels.shares)

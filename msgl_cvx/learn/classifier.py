@@ -6,7 +6,6 @@ import numpy as np
 
 from msgl_cvx.arrays import (
     Array,
-    Indices,
     MatrixLike,
     positive_number,
     real_vector,
@@ -23,6 +22,8 @@ from msgl_cvx.learn.base import GraphClassifier
 from msgl_cvx.learn.labels import Labels
 from msgl_cvx.learn.maps import Chain, Times
 from msgl_cvx.learn.pipeline import EXACT_NODES, Learned, Propagation, Settings
+from msgl_cvx.learn.relevance import WEIGHT_ROWS, feature_weights
+from msgl_cvx.learn.threads import one_pool
 from msgl_cvx.problem import DEGREE, MU
 from msgl_cvx.program import EQUATIONS
 from msgl_cvx.routes import METHODS
@@ -35,7 +36,7 @@ AFFINITIES = {
     "laplacian": "the given Laplacian",
     "lasso": "the graphical lasso of the series",
 }
-SCALES = ("auto", "paper", "standard", "none")
+SCALES = ("auto", "paper", "standard", "relevance", "none")
 
 
 class MSGLClassifier(GraphClassifier):
@@ -51,9 +52,11 @@ class MSGLClassifier(GraphClassifier):
         ``"precomputed"`` X is an adjacency matrix, and with ``"laplacian"`` any positive
         semidefinite matrix; either may be sparse. With ``"lasso"`` each row is a time series, and
         L solves Eq. 31.
-    :param scale: ``"standard"`` standardises each feature by the labelled rows, ``"paper"`` then
-        gives each row unit length, and ``"none"`` does neither. ``"auto"`` is ``"paper"`` for the
-        Gaussian graph and ``"standard"`` for nearest neighbours.
+    :param scale: ``"standard"`` standardises each feature by the labelled rows, and ``"none"``
+        does not. After standardising, ``"paper"`` gives each row unit length, and ``"relevance"``
+        weighs each feature by how well it tells the labelled rows apart. ``"auto"`` is ``"paper"``
+        for the Gaussian graph. For nearest neighbours it is ``"relevance"``, or ``"standard"``
+        if there is a ``metric``.
     :param metric: M of Eq. 1, on the scaled features. It may also be a function that takes the
         labelled rows' scaled features and their classes, counted from 0, and returns M.
     :param n_neighbors: how many neighbours each row chooses in the sparse graph.
@@ -113,6 +116,7 @@ class MSGLClassifier(GraphClassifier):
         self.unlabeled = unlabeled
         self.random_state = random_state
 
+    @one_pool()
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn β, and label the rows that have no label."""
         settings = self._settings()
@@ -124,8 +128,7 @@ class MSGLClassifier(GraphClassifier):
         graph = self._graph(X, labels, settings.seed)
 
         propagation = Propagation(graph, labels, settings)
-        learned = given or propagation.learn()
-        scores = propagation.scores(learned)
+        learned, scores = (given, propagation.scores(given)) if given else propagation.run()
 
         lacking = 0 if given else settings.degree - len(learned.beta)
         self.beta_, self.solution_ = np.pad(learned.beta, (0, lacking)), learned.solution
@@ -156,19 +159,28 @@ class MSGLClassifier(GraphClassifier):
             return graphs.laplacian_graph(X)
         if self.affinity_ == "lasso":
             return graphs.series_graph(X, self.zeta)
-        mapping = self._mapping(X[labels.known], labels.codes[labels.known])
+        mapping = self._mapping(X, labels, seed)
         if self.affinity_ == "gaussian":
             return graphs.kernel_graph(X, mapping)
         count = whole_number(self.n_neighbors, "n_neighbors", 1)
         return graphs.neighbour_graph(X, mapping, count, seed)
 
-    def _mapping(self, training: Array, codes: Indices) -> Chain:
-        unit_rows = self.scale == "paper" or (self.scale, self.affinity_) == ("auto", "gaussian")
+    def _mapping(self, X: Array, labels: Labels, seed: int) -> Chain:
+        scale, M, training = self.scale, self.metric, X[labels.known]
+        if scale == "auto" and self.affinity_ == "gaussian":
+            scale = "paper"
+        elif scale == "auto":
+            scale = "relevance" if M is None else "standard"
         scaling = Chain()
-        if self.scale != "none":
-            scaling = scaling.then(Standardiser.of(training, unit_rows=unit_rows))
-        M = self.metric(scaling(training), codes) if callable(self.metric) else self.metric
-        return scaling if M is None else scaling.then(Times(_square_root(M, training.shape[1])))
+        if scale != "none":
+            scaling = scaling.then(Standardiser.of(training, unit_rows=scale == "paper"))
+        if scale == "relevance":
+            rows = labels.shuffled(seed)[:WEIGHT_ROWS]
+            weights = feature_weights(scaling(X[rows]), labels.codes[rows])
+            scaling = scaling.then(Times(np.sqrt(weights)))
+        if callable(M):
+            M = M(scaling(training), labels.codes[labels.known])
+        return scaling if M is None else scaling.then(Times(_square_root(M, X.shape[1])))
 
     def _probabilities(self, scores: Array) -> Array:
         values: Array = np.maximum(scores + 1 / scores.shape[1], 0.0)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from msgl_cvx.arrays import Array, Mask, MatrixLike, symmetric_matrix
 from msgl_cvx.errors import InputError
-from msgl_cvx.graph.harmonic import WEAK_LINK, times_polynomial
+from msgl_cvx.graph.harmonic import WEAK_LINK, multiplier, times_polynomial
 from msgl_cvx.graph.laplacian import gaussian_laplacian, normalised_laplacian, require_non_negative
 from msgl_cvx.graph.lasso import graphical_lasso, series_covariance
 from msgl_cvx.graph.neighbours import link_matrix, nearest, neighbour_weights
@@ -64,7 +64,8 @@ class Extension(NamedTuple):
         if isinstance(graph.links, SeriesLinks):  # these already hold the regression on the rest
             return [cls(graph.links, F)]
         tails = np.cumsum(beta[::-1])[::-1]
-        return [cls(graph.links, times_polynomial(graph.L, tails[1:], tails[0], F) / diagonal)]
+        G = times_polynomial(multiplier(graph.L), tails[1:], tails[0], F)
+        return [cls(graph.links, G / diagonal)]
 
 
 @dataclass(frozen=True, eq=False)

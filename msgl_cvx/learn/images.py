@@ -1,6 +1,7 @@
 """Binary image denoising."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from msgl_cvx.arrays import Array, Mask, MatrixLike, real_array, require_choice
 from msgl_cvx.errors import InputError
 from msgl_cvx.files.images import MAX_PIXELS
 from msgl_cvx.graph.features import Standardiser
-from msgl_cvx.graph.harmonic import conjugate_gradients, times_polynomial
+from msgl_cvx.graph.harmonic import Stop, conjugate_gradients, multiplier, times_polynomial
 from msgl_cvx.graph.pixels import pixel_laplacian
 from msgl_cvx.learn.graphs import Graph, kernel_graph
 from msgl_cvx.learn.labels import Labels
@@ -16,7 +17,8 @@ from msgl_cvx.learn.levels import grey_levels, noise_deviation
 from msgl_cvx.learn.pipeline import (
     BASELINE,
     EXACT_NODES,
-    MANY_STEPS,
+    FINE,
+    ROUGH,
     Learned,
     Propagation,
     Settings,
@@ -28,8 +30,6 @@ GRAPHS = ("pixels", "paper")
 #: The baseline's image is smoother than the true one, so the β learned from it is too strong.
 #: The noisy values count this many times over to make up for it.
 TRUST = 2.0
-#: Only each pixel's sign is kept, so the solve need not be exact.
-RESIDUAL = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +97,8 @@ def pixel_features(noisy: Array) -> Array:
 def _on_paper_graph(z: Array, known: Mask, is_light: Mask) -> tuple[Mask, Learned]:
     X, labels = pixel_features(z), Labels.of(np.where(known, is_light, np.nan).ravel(), z.size)
     graph = kernel_graph(X, Standardiser.of(X[labels.known], unit_rows=True))
-    propagation = Propagation(graph, labels, Settings())
-    learned = propagation.learn()
-    return labels.best(propagation.scores(learned)).reshape(z.shape) == 1, learned
+    learned, scores = Propagation(graph, labels, Settings()).run()
+    return labels.best(scores).reshape(z.shape) == 1, learned
 
 
 def _on_pixel_graph(z: Array, known: Mask, is_light: Mask, noise: float) -> tuple[Mask, Learned]:
@@ -112,17 +111,15 @@ def _on_pixel_graph(z: Array, known: Mask, is_light: Mask, noise: float) -> tupl
     y = np.where(known, np.where(is_light, 1.0, -1.0), 0.0).reshape(-1, 1)
     precision = 1 / (2 * noise) ** 2
 
-    def signs(beta: Array, tau: float) -> Array:
-        def times(f: Array) -> Array:
-            return times_polynomial(graph.L, beta, tau, f)
+    def smoothed(beta: Array, tau: float, start: Array, stop: Stop) -> Array:
+        times = partial(times_polynomial, multiplier(graph.L), beta, tau)
+        return conjugate_gradients(times, tau * x, ~known.ravel(), start, stop)
 
-        f = y + conjugate_gradients(times, tau * x - times(y), ~known.ravel(), RESIDUAL, MANY_STEPS)
-        return np.where(f > 0, 1.0, -1.0)
-
-    guessed = signs(BASELINE, precision)
-    learned = learn_beta(signal_spectrum(graph, guessed, settings), settings)
-    found = signs(learned.beta, TRUST * precision) if learned.solution else guessed
-    return found.reshape(z.shape) > 0, learned
+    f = smoothed(BASELINE, precision, y, ROUGH)
+    learned = learn_beta(signal_spectrum(graph, np.where(f > 0, 1.0, -1.0), settings), settings)
+    if learned.solution:
+        f = smoothed(learned.beta, TRUST * precision, f, FINE)
+    return f.reshape(z.shape) > 0, learned
 
 
 def _binary(value: MatrixLike, name: str, read: Mask) -> Mask:

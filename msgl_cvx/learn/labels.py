@@ -56,13 +56,18 @@ class Labels:
     def shares(self) -> Array:
         """Each class's share of the labelled nodes."""
         counts = np.bincount(self.codes + 1, minlength=len(self.classes) + 1)[1:]
-        return np.divide(counts, counts.sum(), dtype=np.float64)
+        shares: Array = counts / counts.sum()
+        return shares
 
     @property
     def signal(self) -> Array:
         """Y: one-hot on the labelled nodes, and zero on the rest."""
         rows = np.eye(len(self.classes) + 1, len(self.classes))  # the last, for −1, is zero
-        return np.asarray(rows.take(self.codes, axis=0))
+        return rows.take(self.codes, axis=0)
+
+    def at(self, nodes: Indices) -> Self:
+        """Return the labels of these ``nodes`` alone."""
+        return replace(self, codes=self.codes[nodes])
 
     def hiding(self, hidden: Indices) -> Self:
         """Return these labels without those of the ``hidden`` nodes."""

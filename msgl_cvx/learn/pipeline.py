@@ -9,7 +9,15 @@ from scipy import linalg, sparse
 
 from msgl_cvx.arrays import Array, Mask, MatrixLike
 from msgl_cvx.errors import ConvergenceError, UnboundedError
-from msgl_cvx.graph.harmonic import conjugate_gradients, direct_harmonic, reached, times_polynomial
+from msgl_cvx.graph.harmonic import (
+    Product,
+    Stop,
+    conjugate_gradients,
+    direct_harmonic,
+    multiplier,
+    reached,
+    times_polynomial,
+)
 from msgl_cvx.learn.graphs import Graph
 from msgl_cvx.learn.labels import Labels
 from msgl_cvx.problem import DEGREE, MU, Problem
@@ -26,9 +34,12 @@ EXACT_NODES = 5_000
 #: Up to this many, a direct solve takes no longer than conjugate gradients.
 DIRECT_NODES = 100
 #: Where a direct solve is there to fall back on, ask much of the iteration and give up early.
-TIGHT, FEW_STEPS = 1e-9, 300
-#: A larger graph's relative residual, and the steps allowed for it.
-LOOSE, MANY_STEPS = 1e-5, 20_000
+TIGHT = Stop(residual=1e-8, early=0.0, steps=300)
+#: On a larger graph the baseline only feeds β, and may be rougher than the answer.
+ROUGH, FINE = Stop(1e-8, early=1e-2, steps=20_000), Stop(1e-8, early=1e-3, steps=20_000)
+#: The gap of a quadrature is about P / probes, so this many probes times nodes keep it near 1e-5
+#: nats a node.
+PROBE_NODES = 400_000
 
 
 @dataclass(frozen=True)
@@ -82,33 +93,43 @@ class Propagation:
         """Which nodes some label reaches."""
         return reached(self.graph.L, self.labels.known)
 
-    def learn(self) -> Learned:
-        """Learn β from the true labels, and the baseline's for the other nodes."""
-        guessed = replace(self.labels, codes=self.labels.best(self.scores(Learned(BASELINE))))
-        spectrum = signal_spectrum(self.graph, guessed.signal, self.settings)
-        return learn_beta(spectrum, self.settings)
+    @cached_property
+    def times(self) -> Product:
+        """F ↦ LF."""
+        return multiplier(self.graph.L)
 
-    def scores(self, learned: Learned) -> Array:
-        """Return Y_l, with −𝓛_uu† 𝓛_ul Y_l on the other nodes, less each row's mean."""
-        F, free = self.labels.signal, self.reached & ~self.labels.known
+    def run(self) -> tuple[Learned, Array]:
+        """Learn β from the true labels and the baseline's guesses. Return it with its scores."""
+        baseline = self.scores(Learned(BASELINE), stop=ROUGH)
+        guessed = replace(self.labels, codes=self.labels.best(baseline))
+        spectrum = signal_spectrum(self.graph, guessed.signal, self.settings)
+        learned = learn_beta(spectrum, self.settings)
+        return learned, self.scores(learned, baseline)
+
+    def scores(self, learned: Learned, guess: Array | None = None, stop: Stop = FINE) -> Array:
+        """Return Y_l, with −𝓛_uu† 𝓛_ul Y_l on the other nodes, less each row's mean.
+
+        A ``guess`` at these scores saves steps. It must be right on the labelled nodes.
+        """
+        start = self.labels.signal if guess is None else guess
         # Only differences between classes matter, which saves one column.
-        differences = F[:, 1:] - F[:, :1]
-        if free.any():
-            differences = self._harmonic(differences, free, learned)
-        F[:, 0], F[:, 1:] = 0.0, differences
-        F -= differences.sum(axis=1, keepdims=True) / F.shape[1]
+        F = np.zeros(start.shape, order="F")
+        np.subtract(start[:, 1:], start[:, :1], out=F[:, 1:])
+        if (free := self.reached & ~self.labels.known).any():
+            F[:, 1:] = self._harmonic(F[:, 1:], free, learned, stop)
+        F -= F.mean(axis=1, keepdims=True)
         return F
 
-    def _harmonic(self, Y: Array, free: Mask, learned: Learned) -> Array:
-        L, mu = self.graph.L, self.settings.mu
-        times = partial(times_polynomial, L, learned.beta, mu)
-        if len(Y) > EXACT_NODES:
-            return Y - conjugate_gradients(times, times(Y), free, LOOSE, MANY_STEPS)
-        if len(Y) > DIRECT_NODES:
+    def _harmonic(self, start: Array, free: Mask, learned: Learned, stop: Stop) -> Array:
+        L, mu, zero = self.graph.L, self.settings.mu, np.zeros((1, 1))
+        times = partial(times_polynomial, self.times, learned.beta, mu)
+        if len(start) > EXACT_NODES:
+            return conjugate_gradients(times, zero, free, start, stop)
+        if len(start) > DIRECT_NODES:
             with suppress(ConvergenceError):
-                return Y - conjugate_gradients(times, times(Y), free, TIGHT, FEW_STEPS)
+                return conjugate_gradients(times, zero, free, start, TIGHT)
         eigenvalues, V = linalg.eigh(_dense(L), driver="evd")
-        return direct_harmonic(V, learned.response(eigenvalues) + mu, Y, free)
+        return direct_harmonic(V, learned.response(eigenvalues) + mu, start * ~free[:, None], free)
 
 
 def signal_spectrum(graph: Graph, Y: Array, settings: Settings) -> Spectrum:
@@ -120,6 +141,7 @@ def signal_spectrum(graph: Graph, Y: Array, settings: Settings) -> Spectrum:
         Y,
         settings.degree,
         nullity=settings.nullity,
+        probes=min(max(PROBE_NODES // len(Y), 2), 32),
         seed=settings.seed,
         null_vector=graph.null_vector,
         as_given=graph.as_given,

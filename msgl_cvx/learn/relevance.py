@@ -5,6 +5,8 @@ from scipy.optimize import minimize
 
 from msgl_cvx.arrays import Array, Indices
 
+#: So many labelled rows suffice to learn the weights, whose cost grows as their square.
+WEIGHT_ROWS = 700
 #: The search starts from this mean exponent between two rows, where each has many neighbours.
 START = 8.0
 #: A row is given this much chance of the right class in any case, so a wrong label costs little.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 from scipy.spatial.distance import pdist
 
 from msgl_cvx.arrays import Array, Indices, Mask
@@ -17,7 +16,7 @@ from msgl_cvx.graph.neighbours import NEIGHBOURS
 from msgl_cvx.learn.graphs import Extension, kernel_graph, neighbour_graph
 from msgl_cvx.learn.labels import Labels
 from msgl_cvx.learn.maps import Beside, Chain, Ranks, Times
-from msgl_cvx.learn.pipeline import BASELINE, Learned, Propagation, Settings, learn_beta
+from msgl_cvx.learn.pipeline import BASELINE, ROUGH, Learned, Propagation, Settings, learn_beta
 from msgl_cvx.learn.relevance import discriminants, feature_weights
 from msgl_cvx.spectral.spectrum import given_spectrum
 
@@ -39,10 +38,8 @@ RECIPES = (
     Recipe("standard", "equal", "cityblock", 2),
     Recipe("standard", "equal", "cityblock", 10),
     Recipe("rank", "equal", "cityblock", 5),
-    Recipe("rank", "diagonal", "cityblock", 2),
-    Recipe("rank", "diagonal", "cityblock", 5),
     Recipe("rank", "diagonal", "cityblock", 12),
-    Recipe("standard", "diagonal", "sqeuclidean", 10),
+    Recipe("standard", "diagonal", "sqeuclidean", 4),
     Recipe("standard", "discriminant", "sqeuclidean", 1.5),
 )
 #: So many rows give the mean distance closely enough.
@@ -51,9 +48,9 @@ BANDWIDTH_ROWS = 200
 CONDITION = 1e-10
 #: With n labels, an error e earns a weight e^(−TRUST·√n). So errors count as alike if they differ
 #: by less than their noise, which falls as 1/√n.
-TRUST = 0.5
+TRUST = 1.0
 #: A metric that was learned from the labels flatters its own error, and its weight pays in nats.
-HANDICAP = 1.0
+HANDICAP = 2.0
 #: A sparse graph has no closed form for leaving one out, and is judged on so many folds.
 FOLDS = 5
 
@@ -127,11 +124,11 @@ def sparse_candidate(
     """Run the pipeline on all rows' nearest neighbours, and judge it on the ``judged`` rows."""
     graph = neighbour_graph(X, mapping, NEIGHBOURS, settings.seed)
     propagation = Propagation(graph, labels, settings)
-    learned = propagation.learn()
-    F, left_out = propagation.scores(learned), np.empty((len(judged), len(labels.classes)))
-    for fold in replace(labels, codes=labels.codes[judged]).folds(FOLDS, settings.seed):
+    learned, F = propagation.run()
+    left_out = np.empty((len(judged), len(labels.classes)))
+    for fold in labels.at(judged).folds(FOLDS, settings.seed):
         fewer = Propagation(graph, labels.hiding(judged[fold]), settings)
-        left_out[fold] = fewer.scores(learned)[judged[fold]]
+        left_out[fold] = fewer.scores(learned, stop=ROUGH)[judged[fold]]
     [extension] = Extension.of(graph, learned.beta, F, learned.diagonal)
     recipe = recipe._replace(distance="neighbours", sharpness=None)
     error = _error(left_out, F[judged])

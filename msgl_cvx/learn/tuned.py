@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from msgl_cvx.learn.search import (
     sparse_candidate,
     weights_of,
 )
+from msgl_cvx.learn.threads import one_pool
 from msgl_cvx.spectral.spectrum import MAX_DEGREE
 
 #: Every graph is tried on at most this many labelled rows. Its cost grows as their cube.
@@ -71,6 +71,7 @@ class MSGLClassifierCV(GraphClassifier):
         self.unlabeled = unlabeled
         self.random_state = random_state
 
+    @one_pool()
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Choose the graphs, learn β on each, and label the rows that have no label."""
         degrees, seed = self._degrees(), self._seed()
@@ -78,12 +79,12 @@ class MSGLClassifierCV(GraphClassifier):
         labels = Labels.of(y, len(X), self.unlabeled)
 
         def tried(recipes: Sequence[Recipe], nodes: Indices) -> list[Candidate]:
-            part = replace(labels, codes=labels.codes[nodes])
+            part = labels.at(nodes)
             each = (dense_candidates(X[nodes], part, r, maps[r[:2]], degrees) for r in recipes)
             return [candidate for found in each for candidate in found]
 
         nodes = _nodes(labels, SEARCH_LABELS, seed)
-        maps, feature_weights = fitted_maps(X[nodes], replace(labels, codes=labels.codes[nodes]))
+        maps, feature_weights = fitted_maps(X[nodes], labels.at(nodes))
         candidates = tried(RECIPES, nodes)
         if labels.known.sum() > SEARCH_LABELS:
             nodes = _nodes(labels, FINAL_LABELS, seed)
