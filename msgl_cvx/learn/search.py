@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 from scipy.spatial.distance import pdist
 
 from msgl_cvx.arrays import Array, Indices, Mask
