@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 #: What the ``study`` extra installs.
 EXTRA = ("pooch", "skimage")
-PAPER_SPLITS, QUICK_SPLITS = 10, 3
+PAPER_SPLITS, QUICK_SPLITS = 10, 2
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 

@@ -1,7 +1,7 @@
 """The evidence on the paper's claims that its own tables do not give.
 
-Run with one of: paired, box, stopping, vehicle. It shares the cache of ``msgl-cvx reproduce``, and
-finds the data in the same way.
+Run with one of: paired, box, speed, stopping, vehicle. It finds the data, and keeps its runs, as
+``msgl-cvx reproduce`` does.
 """
 
 import sys
@@ -16,6 +16,7 @@ import msgl_cvx as msgl
 from msgl_cvx.graph.lasso import series_covariance
 from msgl_cvx.study import published
 from msgl_cvx.study.experiment import Experiment
+from msgl_cvx.study.figures import scaling_trials
 from msgl_cvx.study.methods import METHODS, PROPOSED
 from msgl_cvx.study.metrics.learners import iterates
 from msgl_cvx.study.metrics.steps import AS_PRINTED
@@ -79,6 +80,26 @@ def box():
                 row([table, name, f"{sum(binds)} of {len(binds)}", lead(free, boxed)])
 
 
+def speed():
+    """Ratios of learning times: by data set in Table 3, and at Figure 4's largest sizes."""
+
+    def seconds(method, trials):
+        return np.array([r.outcome.learning_seconds for r in runs_of(method, trials)])
+
+    header("Method", "Data", "Time over MSGL+'s")
+    trials = trials_of(3)
+    unit = seconds(PROPOSED, trials).reshape(-1, 10).sum(axis=1)
+    for name in published.SPEED_GAIN[3]:
+        ratios = seconds(name, trials).reshape(-1, 10).sum(axis=1) / unit
+        summary = f"mean {ratios.mean():.1f}, from {ratios.min():.1f} to {ratios.max():.1f}"
+        row([METHODS[name].title, "Table 3", summary])
+    largest = list({trial.name: trial for trial in scaling_trials(None)}.values())
+    for trial, ratio in zip(
+        largest, seconds("pgml", largest) / seconds(PROPOSED, largest), strict=True
+    ):
+        row([METHODS["pgml"].title, trial.name, f"{ratio:,.0f}"])
+
+
 def stopping():
     """Table 3's averages under the stopping rule that the paper's text gives."""
 
@@ -111,4 +132,4 @@ def vehicle():
 
 
 if __name__ == "__main__":
-    {f.__name__: f for f in (paired, box, stopping, vehicle)}[sys.argv[1]]()
+    {f.__name__: f for f in (paired, box, speed, stopping, vehicle)}[sys.argv[1]]()

@@ -48,7 +48,7 @@ def test_the_text_and_the_csv_hold_the_same_figures(reproduce, tmp_path):
     lines = reproduce(5, "--quick", *FEW, "--csv", "out.csv").stdout.splitlines()
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = {(r["measure"], r["row"], r["method"]): r for r in csv.DictReader(file)}
-    values = [float(rows["accuracy", "iris", "msgl+"][f"seed {seed}"]) for seed in range(3)]
+    values = [float(rows["accuracy", "iris", "msgl+"][f"seed {seed}"]) for seed in range(2)]
     at = next(i for i, line in enumerate(lines) if line.startswith("iris"))
     assert lines[at].split() == ["iris", "published", "84.83", "85.33"]
     assert lines[at + 1].split()[-1] == f"{np.mean(values):.2f}±{np.std(values, ddof=1):.1f}"
