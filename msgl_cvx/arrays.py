@@ -21,17 +21,22 @@ EPS = float(np.finfo(np.float64).eps)
 MAX_DENSE_NODES = 15_000
 
 
-def real_array(value: MatrixLike, name: str) -> Array:
-    """Return a dense, finite, non-empty float64 copy of ``value``."""
+def float_array(value: MatrixLike, name: str) -> Array:
+    """Return a dense float64 copy of ``value``, with NaN for None."""
     if np.ma.is_masked(value):
         raise InputError(f"{name} has masked entries; fill them first")
     try:
         given = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
         if given.dtype.kind not in "biufO":
-            raise TypeError(f"its entries are of type {given.dtype}")
-        array = np.array(given, dtype=np.float64, order="C")
+            raise TypeError(f"it holds {'text' if given.dtype.kind in 'US' else given.dtype}")
+        return np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from error
+
+
+def real_array(value: MatrixLike, name: str) -> Array:
+    """Return a dense, finite, non-empty float64 copy of ``value``."""
+    array = float_array(value, name)
     if array.size == 0:
         raise InputError(f"{name} is empty")
     if not np.isfinite(array).all():

@@ -1,5 +1,6 @@
 """From a user's file and options to a program."""
 
+from collections import Counter
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -77,7 +78,12 @@ def _table(given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
             f"line {table.lines[dataset.labels.index(None)]} has no class in "
             f"{table.describe(dataset.label_column)}, and the signal needs one for every row"
         )
-    return {"X": dataset.features, "labels": dataset.labels}, dataset.notes
+    counts = Counter(dataset.labels)
+    if len(counts) < 2:
+        column = table.describe(dataset.label_column)
+        raise InputError(f"{column} holds one class only. Name the class column with --label")
+    listed = ", ".join(f"{count} × {label!r}" for label, count in counts.most_common(10))
+    return {"X": dataset.features, "labels": dataset.labels}, [*dataset.notes, f"classes {listed}"]
 
 
 def _arrays(given: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """A table's columns as numbers: features and classes, or a plain matrix."""
 
 import re
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -132,15 +134,30 @@ def _label_column(table: Table, label: str | None, width: int) -> int:
 
 
 def _labels(table: Table, j: int, cells: list[str]) -> list[str | None]:
-    """Return the classes. Numbers that are equal, such as 1 and 1.0, share the first spelling."""
+    """Return the classes. Equal numbers, such as 1 and 1.0, and equal texts share one spelling."""
     spelling: dict[str | float, str] = {}
-    labels = [
-        None if is_missing(c) else spelling.setdefault(number(c) if is_number(c) else c, c)
-        for c in cells
-    ]
+    labels = [None if is_missing(c) else spelling.setdefault(_meaning(c), c) for c in cells]
     if len(spelling) > max(sum(c is not None for c in labels) / 2, 10):
         raise InputError(
             f"{table.describe(j)} has {len(spelling)} different values in {len(cells)} rows, so "
             "it does not hold classes. Name the class column with --label"
         )
+    _check_spelling(table, j, labels)
     return labels
+
+
+def _meaning(cell: str) -> str | float:
+    return number(cell) if is_number(cell) else unicodedata.normalize("NFKC", cell)
+
+
+def _check_spelling(table: Table, j: int, labels: list[str | None]) -> None:
+    """Raise if a rare class is a common one but for its case, spacing or full stop."""
+    counts = Counter(label for label in labels if label is not None and not is_number(label))
+    usual: dict[str, str] = {}
+    for label, count in counts.most_common():
+        common = usual.setdefault("".join(label.casefold().split()).rstrip("."), label)
+        if common != label and count <= counts[common] / 2:
+            raise InputError(
+                f"line {table.lines[labels.index(label)]}, {table.describe(j)}: {label!r} may be "
+                f"the class {common!r}. Spell them alike, or give them clearly different names"
+            )

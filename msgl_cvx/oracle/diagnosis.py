@@ -26,9 +26,9 @@ from msgl_cvx.spectral.spectrum import MAX_DEGREE
 UNEXPLAINED = 1e-4
 #: Residuals below this are round-off, so the earlier suspect wins.
 TIE = 1e-10
-#: An eigenvalue of 𝓛 below this share of its optimal value is on the boundary.
+#: An eigenvalue of 𝓛 below this share of both its first and its optimal value is on the boundary.
 BOUNDARY = 1e-2
-#: Eq. 5 has no constraint to recognise it by, so only an answer this near counts as unfinished.
+#: Eq. 5 has no constraint to recognise it by, so an answer this near counts as unfinished.
 NEAR = 1.0
 
 
@@ -57,7 +57,9 @@ def diagnose(program: Program, optimum: Optimum, beta: Array, measures: Measures
     miss = max(measures.equality.value, measures.box.value)
     # Meeting the constraints closely shows that the matrix, the signal and the level are right.
     feasible = miss <= (loose.miss if gap <= loose.gap else LEVELS["standard"].miss)
-    ratios = measures.learned / optimum.learned
+    ratios = measures.learned / np.minimum(
+        optimum.learned, program.problem.learned(program.start())
+    )
     where = f"λ = {program.problem.eigenvalues[ratios.argmin()]:.4g}"
     if feasible and abs(ratios.min()) <= BOUNDARY:
         return Diagnosis(
@@ -68,13 +70,19 @@ def diagnose(program: Program, optimum: Optimum, beta: Array, measures: Measures
     if feasible and ratios.min() < 0 and program.has_level:
         text = f"β meets the equality, but 𝓛 is negative at {where}: a half-space was not enforced."
         return Diagnosis("not-positive-definite", text)
-    if feasible and (program.has_level or gap <= NEAR):
+    if feasible and (program.has_level or gap <= NEAR or _at_own_level(program, measures.learned)):
         return Diagnosis(
             "stopped-early",
             f"The right program, stopped early, {gap:.2g} nats from the optimum. A small change "
             "between iterations does not mean convergence: stop on the gap.",
         )
     return UNKNOWN
+
+
+def _at_own_level(program: Program, u: Array) -> bool:
+    """Whether no multiple of β is better for Eq. 5, which an unrelated β is unlikely to achieve."""
+    level = program.problem.multiplicities @ (1 - program.problem.mu / u)
+    return bool(u.min() > 0 and abs(program.fit(u) - level) <= LEVELS["standard"].miss * abs(level))
 
 
 def diagnose_length(program: Program, beta: Array) -> Diagnosis:

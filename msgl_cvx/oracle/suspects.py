@@ -6,6 +6,7 @@ To add a diagnosis, yield a :class:`Suspect` from one of the functions in :data:
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from msgl_cvx.oracle.variants import (
     signal_variants,
     weight_variants,
 )
+from msgl_cvx.problem import MU
 from msgl_cvx.program import Program
 from msgl_cvx.spectral.polynomial import Polynomial, exact, from_beta, to_beta
 from msgl_cvx.spectral.spectrum import spectrum_of
@@ -29,6 +31,8 @@ from msgl_cvx.spectral.spectrum import spectrum_of
 HELD = 1e-5
 #: Suspects that need another eigendecomposition are tried up to this many nodes.
 MAX_NODES = 3000
+#: They are tried only if they put cᵀβ this near to its level, relatively.
+NEAR_LEVEL = 0.05
 
 
 class Suspect(NamedTuple):
@@ -163,33 +167,49 @@ def _signals(program: Program, beta: Array) -> Iterator[Suspect]:
     L, Y = program.problem.laplacian, program.problem.signal
     if L is not None and Y is not None and len(L) <= MAX_NODES:
         for name, signal in signal_variants(Y):
-            text = f"The signal was encoded as {name}, not as given."
-            yield Suspect("label-encoding", text, _on(program, L, signal), from_beta(beta))
+            if _might_fit(program, L, signal, beta):
+                text = f"The signal was encoded as {name}, not as given."
+                yield Suspect("label-encoding", text, _on(program, L, signal), from_beta(beta))
 
 
 def _graphs(program: Program, beta: Array) -> Iterator[Suspect]:
     """Another matrix on the same nodes."""
-    problem, p = program.problem, from_beta(beta)
+    problem = program.problem
     L, Y = problem.laplacian, problem.signal
     if L is None or Y is None or len(L) > MAX_NODES:
         return
     A = problem.weights() if problem.weights else recovered_weights(L)
     if A is None:
         return
-    for mistake, text, other in laplacian_variants(A):
-        if np.array_equal(other, other.T):
-            yield Suspect(mistake, text, _on(program, other, Y), p)
-        else:  # similar to Eq. 2's, but with another fit
-            degrees = A.sum(axis=1) - A.diagonal()
-            roots = np.sqrt(np.where(degrees > 0, degrees, 1.0))[:, None]
-            lam, V = np.linalg.eigh(normalised_laplacian(A))
-            w = np.sum((V.T @ (Y * roots)) * (V.T @ (Y / roots)), axis=1)[problem.nullity :]
-            lam = lam[problem.nullity :]
-            yield Suspect(
-                mistake, text, _with(program, len(beta), problem.mu, lam, np.ones(len(w)), w), p
-            )
-    for mistake, text, other in weight_variants(A):
-        yield Suspect(mistake, text, _on(program, normalised_laplacian(other), Y), p)
+    kernels = ((mistake, text, normalised_laplacian(W)) for mistake, text, W in weight_variants(A))
+    for mistake, text, matrix in chain(laplacian_variants(A), kernels):
+        if _might_fit(program, matrix, Y, beta):
+            is_symmetric = np.array_equal(matrix, matrix.T)
+            other = _on(program, matrix, Y) if is_symmetric else _on_random_walk(program, A, Y)
+            yield Suspect(mistake, text, other, from_beta(beta))
+
+
+def _might_fit(program: Program, L: Array, Y: Array, beta: Array) -> bool:
+    """Whether cᵀβ is near its level. That takes P products, and saves an eigendecomposition."""
+    problem, filtered = program.problem, np.zeros_like(Y)
+    for b in beta[::-1]:
+        filtered = L @ (filtered + b * Y)
+    fit, slack = float(np.sum(Y * filtered)), NEAR_LEVEL * problem.size
+    if program.has_level:
+        return abs(fit - problem.size) <= slack
+    # Eq. 5's level is N − μ·tr 𝓛⁻¹, and a tiny μ counts only on the null space.
+    lowest = problem.size - problem.nullity - 1 if problem.mu <= MU else -math.inf
+    return lowest - slack <= fit <= problem.size + slack
+
+
+def _on_random_walk(program: Program, A: Array, Y: Array) -> Program:
+    """I − D⁻¹A has the eigenvalues of Eq. 2, and eigenvectors that differ by D^(±1/2)."""
+    problem, degrees = program.problem, A.sum(axis=1) - A.diagonal()
+    roots = np.sqrt(np.where(degrees > 0, degrees, 1.0))[:, None]
+    lam, V = np.linalg.eigh(normalised_laplacian(A))
+    lam, V = lam[problem.nullity :], V[:, problem.nullity :]
+    w = np.sum((V.T @ (Y * roots)) * (V.T @ (Y / roots)), axis=1)
+    return _with(program, problem.degree, problem.mu, lam, np.ones(len(w)), w)
 
 
 def _fitted(program: Program, beta: Array) -> Iterator[Suspect]:
@@ -210,7 +230,7 @@ def _fitted(program: Program, beta: Array) -> Iterator[Suspect]:
     # A μ far above the response flattens the objective, so that every β would fit.
     if (typical := float(np.median(np.abs(problem.learned(p))))) > 0:
         mu = _best(with_mu, math.log10(typical) - 8, math.log10(typical) + 0.5)
-        yield with_mu(mu if spare else float(f"{mu:.0e}"))
+        yield with_mu(mu if spare and mu < typical / 10 else float(f"{mu:.0e}"))
     if spare and problem.nullity and problem.mu and beta[0] > 0:
         share = problem.mu / beta[0]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from msgl_cvx.arrays import Array, MatrixLike
+from msgl_cvx.arrays import Array, MatrixLike, float_array
 from msgl_cvx.certify.existence import require_minimiser
 from msgl_cvx.certify.gap import lowest_degree
 from msgl_cvx.certify.newton import Optimum, refine
@@ -32,9 +32,9 @@ class Verdict:
     reason: str
     #: The gap in nats. Infinite if 𝓛 is not positive definite, and NaN if it was not measured.
     gap: float = math.nan
-    #: |cᵀβ − N| / N, for Eqs. 6, 9 and 29.
+    #: The relative miss of cᵀβ = N, for Eqs. 6, 9 and 29.
     equality_miss: float = math.nan
-    #: max |β_i| / a − 1 if that is positive, for Eq. 29.
+    #: The relative miss of the box, for Eq. 29.
     box_miss: float = math.nan
     #: Which reading a claimed objective matched: ``"with-null-term"`` or ``"without-null-term"``.
     objective_match: str | None = None
@@ -98,15 +98,9 @@ def check(
 
 def numbers(value: MatrixLike, name: str) -> Array:
     """Return an answer as float64. NaN and JSON's null are wrong answers, not bad input."""
-    try:
-        array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-        if array.dtype.kind == "c":  # as from the logarithm of a negative number in MATLAB
-            array = np.where(array.imag == 0, array.real, np.nan)
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"its entries are of type {array.dtype}")
-        return np.array(array, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be an array of numbers: {error}") from error
+    if isinstance(value, np.ndarray) and value.dtype.kind == "c":  # MATLAB's log of a negative
+        value = np.where(value.imag == 0, value.real, np.nan)
+    return float_array(value, name)
 
 
 def _judge(

@@ -28,7 +28,8 @@ def response(solution: Solution, ax: Axes | None = None) -> Axes:
         w, edges = np.histogram(lam, MAX_MARKERS, weights=w)
         lam = (edges[1:] + edges[:-1]) / 2
     behind.vlines(lam, 0, w, color=GREY, alpha=0.6, label="signal's energy")
-    behind.set(ylabel="energy $w_k$", ylim=(0, None))
+    (bottom, top), highest = ax.get_ylim(), 1.1 * w.max()
+    behind.set(ylabel="energy $w_k$", ylim=(highest * bottom / top if top > 0 else 0, highest))
     ax.set_zorder(behind.get_zorder() + 1)
     ax.patch.set_visible(False)
     legend_below(ax, behind)
@@ -57,7 +58,8 @@ def convergence(*solutions: Solution, ax: Axes | None = None) -> Axes:
         program = solution.program
         best = solve(program.problem, program.equation, box=program.given_box).objective
         floor = 8 * EPS * max(abs(best), 1)
-        lost = [now.objective - best for now in solution.trace] + [solution.objective - best]
+        lost = [now.objective - best for now in solution.trace]
+        lost += [solution.objective - best] * (solution.trace[-1].step > 0)
         bound = [now.gap for now in solution.trace]
         ax.plot(np.maximum(lost, floor), "o-", color=colour, ms=4, label=f"{solution.method}: gap")
         ax.plot(np.maximum(bound, floor), ":", color=colour, label="its bound from Eq. 25")
@@ -73,7 +75,7 @@ def _draw_optimum(ax: Axes, solution: Solution, label: str) -> tuple[Array, Arra
     ax.axhline(0, color="black", linewidth=0.6)
     ax.plot(grid, solution.response(grid), color=BLUE, label=label)
     ax.plot(marked, solution.response(marked), "o", color=BLUE, ms=4)
-    ax.set(xlabel=r"eigenvalue $\lambda$", ylabel=r"response $\sum_i \beta_i \lambda^i$")
+    ax.set(xlabel=r"eigenvalue $\lambda$", ylabel=r"response $p(\lambda)$")
     _frame(ax, solution.response(marked))
     return grid, marked
 

@@ -92,5 +92,5 @@ def _objective(chart: Chart, corners: Array) -> tuple[Array, Array]:
         for low, high in zip(corners.min(axis=0), corners.max(axis=0), strict=True)
     ]
     mesh = np.stack(np.meshgrid(*ticks), axis=-1)
-    lost = [-np.log(np.maximum(chart.ratios(line), 1e-300)) @ chart.m for line in mesh]
+    lost = [-np.log(np.where(r > 0, r, np.nan)) @ chart.m for r in map(chart.ratios, mesh)]
     return mesh, np.array(lost)

@@ -43,7 +43,7 @@ def problems(size: int, degree: int) -> list[msgl.Problem]:
             msgl.Problem.from_laplacian(g.laplacian, random_signal(rng, g.groups), degree=degree)
             for g in graphs
         ]
-    spectra = [2 * rng.beta(a, b, size) for a, b in [(1, 1), (6, 4), (1.5, 1.5)]]
+    spectra = [2 * rng.beta(a, b, size) for a, b in [(1, 1), (6, 4)]]
     return [
         msgl.Problem.from_spectrum(lam, rng.chisquare(2, size) / (0.1 + lam**2), degree=degree)
         for lam in spectra
@@ -57,7 +57,7 @@ def conditioned_cvxpy(program: Program, solver: str, tolerance: float) -> Polyno
     rows = (basis.values / basis.scale[:, None]) @ x + problem.mu / basis.scale
     objective = cp.Maximize(problem.multiplicities @ cp.log(rows))
     options = dict.fromkeys(TOLERANCES[solver], tolerance)
-    options |= {"time_limit_secs": 30} if solver == "SCS" else {}
+    options |= {"time_limit_secs": 4} if solver == "SCS" else {}
     cp.Problem(objective, [basis.fit @ x == problem.size]).solve(solver=solver, **options)
     if x.value is None:
         raise cp.SolverError

@@ -105,6 +105,8 @@ def test_what_was_done_is_said(solve):
         (text([["0", "1", "2", "3"], *([*row[:3], "1"] for row in ROWS)]), "--header"),
         (text(changed(7, 1, "12 kg")), "line 8, column 2"),
         (text(changed(7, 1, "inf")), "infinite"),
+        (text(changed(7, 3, "=High.")), "may be the class '=high'"),
+        (text([*row, "ok"] for row in ROWS), "one class only"),
         (text(changed(7, 3, "")), "line 8 has no class"),
         (text([*ROWS[:7], ROWS[7][:2], *ROWS[8:]]), "line 8 has 2 fields"),
         (text(changed(7, 1, "1,5"), ";"), "decimal mark"),
@@ -113,7 +115,7 @@ def test_what_was_done_is_said(solve):
         (text([["é", *HEADER[1:]], *ROWS]).encode("cp1252"), "--encoding"),
         (text(ROWS).encode("utf-16"), "--encoding"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_table_in_doubt_names_the_cause(solve, content, message):
     found = solve(content)

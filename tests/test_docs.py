@@ -1,0 +1,62 @@
+"""The README runs, each exercise is fair, and the manual names what exists."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+
+import matplotlib
+import pytest
+from matplotlib import pyplot
+
+ROOT = Path(__file__).parents[1]
+CELL = re.compile(r"```\{code-cell\}\n(:tags:.*?\n|---\n.*?\n---\n)?(.*?)```", re.DOTALL)
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def test_the_readmes_python_runs(tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", read("README.md"), re.DOTALL)
+    assert len(blocks) == 3
+    (tmp_path / "test_readme.py").write_text("\n".join(blocks), encoding="utf-8")
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(
+    "lesson", sorted(ROOT.glob("docs/course/[1-6]-*.md")), ids=lambda p: p.stem
+)
+def test_the_stub_fails_with_a_diagnosis_and_the_solution_passes(lesson):
+    matplotlib.use("agg")
+    namespace, reports = {}, {}
+    for options, code in CELL.findall(read(lesson)):
+        exec(code, namespace)
+        pyplot.close("all")
+        for tag in ("exercise", "solution"):
+            if tag in options:
+                reports[tag] = namespace["report"]
+    assert not reports["exercise"].passed
+    assert next(iter(reports["exercise"].groups)) not in {"unknown", "error"}
+    assert reports["solution"].passed, reports["solution"]
+
+
+def test_no_page_has_code_that_the_build_does_not_run():
+    for page in ROOT.glob("docs/**/*.md"):
+        if "_build" not in page.parts:
+            fences = re.findall(r"^```(.*)$", read(page), re.MULTILINE)[::2]
+            assert all(fence.startswith("{") for fence in fences), page
+
+
+def test_the_table_of_equations_names_what_exists():
+    page, tests = read("docs/reference/paper.md"), read("tests/test_paper.py")
+    rows = "\n".join(line for line in page.splitlines() if line.startswith("|"))
+    for name in re.findall(r"`([\w.]+)`", rows):
+        assert (
+            f"def {name}(" in tests
+            if name.startswith("test_")
+            else resolve_name(f"msgl_cvx.{name}")
+        )
+    for number in re.findall(r"^### (\d+)\.", page, re.MULTILINE):
+        assert f"def test_erratum_{number}_" in tests
