@@ -37,7 +37,8 @@ class Standardiser:
         scores = np.zeros_like(features)
         scores[:, self.varying] = offsets / self.deviation
         if self.unit_rows:
-            lengths = np.linalg.norm(scores, axis=1, keepdims=True)
+            with np.errstate(over="ignore"):  # a row that far from the training rows becomes zero
+                lengths = np.linalg.norm(scores, axis=1, keepdims=True)
             scores /= np.where(lengths > 0, lengths, 1.0)
         return scores
 

@@ -132,7 +132,7 @@ class MSGLClassifier(GraphClassifier):
 
         lacking = 0 if given else settings.degree - len(learned.beta)
         self.beta_, self.solution_ = np.pad(learned.beta, (0, lacking)), learned.solution
-        extensions = graphs.Extension.of(graph, learned.beta, scores, learned.diagonal)
+        extensions = graphs.Extension.of(graph, learned.beta, scores, learned.bulk)
         self._keep(X, labels, scores, propagation.reached, extensions, learned.notes)
         return self
 

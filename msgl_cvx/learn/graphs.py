@@ -48,24 +48,26 @@ class Graph(NamedTuple):
 
 
 class Extension(NamedTuple):
-    """Scores a new row as one more unlabelled node, with all other scores held."""
+    """Scores a new row as one more unlabelled node: Nyström's extension of the scores."""
 
     links: Links
     G: Array
 
     @classmethod
-    def of(cls, graph: Graph, beta: Array, F: Array, diagonal: float) -> list["Extension"]:
-        """Prepare the harmonic value −(𝓛F)_x / 𝓛_xx, taking ``diagonal`` for 𝓛_xx.
+    def of(cls, graph: Graph, beta: Array, F: Array, bulk: float) -> list["Extension"]:
+        """Prepare sᵀG, with G = q(L)F / p(λ₀) and p(λ₀) − p(λ) = (λ₀ − λ) q(λ).
 
-        Without the walks that pass through x twice, −(L^k F)_x = sᵀ(I + L + … + L^(k−1))F.
+        An unlabelled node has p(L)F = 0, which makes F = (λ₀I − L)G there. A new node takes the
+        same value, with s for its row of λ₀I − L. That suits a λ₀ in the ``bulk`` of the spectrum.
+        There p is also sure to be positive, as it need not be at 1.
         """
         if graph.links is None:
             return []
         if isinstance(graph.links, SeriesLinks):  # these already hold the regression on the rest
             return [cls(graph.links, F)]
-        tails = np.cumsum(beta[::-1])[::-1]
-        G = times_polynomial(multiplier(graph.L), tails[1:], tails[0], F)
-        return [cls(graph.links, G / diagonal)]
+        q = np.polydiv([*beta[::-1], 0.0], [1.0, -bulk])[0][::-1]
+        G = times_polynomial(multiplier(graph.L), q[1:], q[0], F)
+        return [cls(graph.links, G / (abs(bulk * q[0]) or 1.0))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,9 +27,13 @@ from msgl_cvx.learn.pipeline import (
 )
 
 GRAPHS = ("pixels", "paper")
+#: Past this many pixels, estimating the pixel graph's spectrum is quicker than computing it.
+EXACT_PIXELS = 1_200
 #: The baseline's image is smoother than the true one, so the β learned from it is too strong.
 #: The noisy values count this many times over to make up for it.
-TRUST = 2.0
+TRUST = 2.5
+#: A smooth image is not yet a binary one. So many rounds add this pull towards the nearer class.
+ROUNDS, PULL = 3, 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,21 +108,27 @@ def _on_paper_graph(z: Array, known: Mask, is_light: Mask) -> tuple[Mask, Learne
 def _on_pixel_graph(z: Array, known: Mask, is_light: Mask, noise: float) -> tuple[Mask, Learned]:
     """Run the paper's pipeline, with each unknown pixel also drawn towards its noisy value.
 
-    With classes ±1 and noisy values x, minimise fᵀ𝓛f + τ‖f − x‖² over the unknown pixels.
+    With classes ±1 and noisy values x, minimise fᵀ𝓛f + τ‖f − x‖² over the unknown pixels. Then,
+    as in a mean-field method, move x towards the class that f favours, and solve again.
     """
     graph, settings = Graph(pixel_laplacian(*z.shape), null_vector=np.ones(z.size)), Settings()
     x = (2 * z - 1).reshape(-1, 1)
     y = np.where(known, np.where(is_light, 1.0, -1.0), 0.0).reshape(-1, 1)
     precision = 1 / (2 * noise) ** 2
 
-    def smoothed(beta: Array, tau: float, start: Array, stop: Stop) -> Array:
-        times = partial(times_polynomial, multiplier(graph.L), beta, tau)
-        return conjugate_gradients(times, tau * x, ~known.ravel(), start, stop)
+    times, free = multiplier(graph.L), ~known.ravel()
 
-    f = smoothed(BASELINE, precision, y, ROUGH)
-    learned = learn_beta(signal_spectrum(graph, np.where(f > 0, 1.0, -1.0), settings), settings)
+    def smoothed(beta: Array, tau: float, target: Array, start: Array, stop: Stop) -> Array:
+        system = partial(times_polynomial, times, beta, tau)
+        return conjugate_gradients(system, tau * target, free, start, stop)
+
+    f = smoothed(BASELINE, precision, x, y, ROUGH)
+    spectrum = signal_spectrum(graph, np.where(f > 0, 1.0, -1.0), settings, EXACT_PIXELS)
+    learned = learn_beta(spectrum, settings)
     if learned.solution:
-        f = smoothed(learned.beta, TRUST * precision, f, FINE)
+        f = smoothed(learned.beta, TRUST * precision, x, f, ROUGH)
+        for stop in [ROUGH] * (ROUNDS - 1) + [FINE]:
+            f = smoothed(learned.beta, TRUST * precision, x + PULL * np.tanh(2 * f), f, stop)
     return f.reshape(z.shape) > 0, learned
 
 

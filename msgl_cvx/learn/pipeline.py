@@ -72,12 +72,13 @@ class Learned:
         return np.maximum(evaluate(from_beta(self.beta), eigenvalues), 0.0)
 
     @property
-    def diagonal(self) -> float:
-        """The mean diagonal entry of 𝓛. Without a spectrum, its size if L is near I."""
+    def bulk(self) -> float:
+        """The median non-null eigenvalue. Without a spectrum it is 1, their mean under Eq. 2."""
         if self.solution is None:
-            return abs(float(self.beta.sum())) or 1.0
+            return 1.0
         problem = self.solution.program.problem
-        return float(problem.multiplicities @ self.solution.response()) / problem.size
+        counts = np.cumsum(problem.multiplicities)
+        return float(problem.eigenvalues[np.searchsorted(counts, counts[-1] / 2)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,9 +133,11 @@ class Propagation:
         return direct_harmonic(V, learned.response(eigenvalues) + mu, start * ~free[:, None], free)
 
 
-def signal_spectrum(graph: Graph, Y: Array, settings: Settings) -> Spectrum:
-    """Return the exact spectrum of a small graph, or an estimate for a large one."""
-    if len(Y) <= EXACT_NODES:
+def signal_spectrum(
+    graph: Graph, Y: Array, settings: Settings, exact: int = EXACT_NODES
+) -> Spectrum:
+    """Return the spectrum of a graph with up to ``exact`` nodes, or else an estimate."""
+    if len(Y) <= exact:
         return spectrum_of(_dense(graph.L), Y, settings.nullity, as_given=graph.as_given)
     return quadrature_of(
         graph.L,

@@ -105,7 +105,7 @@ def dense_candidates(
         u = learned.response(eigenvalues) + Settings.mu
         F, left_out = left_out_harmonic(V, np.maximum(u, CONDITION * u.max()), Y, known)
         F *= has_label[:, None]
-        [extension] = Extension.of(graph, learned.beta, F, u.mean())
+        [extension] = Extension.of(graph, learned.beta, F, learned.bulk)
         error = _error(left_out, Y[known])
         return Candidate(recipe, learned.beta, error, left_out, F, has_label, extension)
 
@@ -130,7 +130,7 @@ def sparse_candidate(
     for fold in labels.at(judged).folds(FOLDS, settings.seed):
         fewer = Propagation(graph, labels.hiding(judged[fold]), settings)
         left_out[fold] = fewer.scores(learned, stop=ROUGH)[judged[fold]]
-    [extension] = Extension.of(graph, learned.beta, F, learned.diagonal)
+    [extension] = Extension.of(graph, learned.beta, F, learned.bulk)
     recipe = recipe._replace(distance="neighbours", sharpness=None)
     error = _error(left_out, F[judged])
     return Candidate(recipe, learned.beta, error, left_out, F, propagation.reached, extension)

@@ -1,0 +1,149 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine, make_blobs
+
+from msgl_cvx.learn.examples import sector_series
+
+X, CODES = make_blobs(40, centers=[[0, 5], [5, 0]], random_state=0)
+TRUTH = np.array(["ash", "oak"])[CODES].tolist()
+HEADER = ["height", "width", "tree"]
+ROWS = [[f"{a:.2f}", f"{b:.2f}", "" if i % 4 == 1 else TRUTH[i]] for i, (a, b) in enumerate(X)]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def text(rows, delimiter=","):
+    return "".join(delimiter.join(row) + "\n" for row in rows)
+
+
+def classify(cli, content, *options):
+    """Return the report and the output's rows."""
+    Path("in.csv").write_text(content, encoding="utf-8")
+    result = cli("classify", "in.csv", "-o", "out.tsv", "--json", *options)
+    assert result.exit_code == 0, result.output
+    with Path("out.tsv").open(encoding="utf-8-sig") as file:
+        return json.loads(result.stdout), list(csv.reader(file, delimiter="\t"))
+
+
+@pytest.mark.parametrize(
+    ("options", "truth"),
+    [
+        ([], np.array(list("ABC"))[load_wine().target]),
+        (["--time-series"], np.array(["energy", "health", "retail"])[sector_series()[1]]),
+    ],
+)
+def test_the_examples(cli, options, truth):
+    assert "hidden labels" in cli("classify", *options).stdout
+    assert np.mean(pd.read_csv("example-classified.csv").iloc[:, -3] == truth) > 0.95
+
+
+def test_it_fills_the_empty_cells_and_changes_no_other(cli):
+    report, (header, *rows) = classify(cli, text([HEADER, *ROWS]))
+    assert header == [*HEADER, "source", "confidence"]
+    assert [row[:2] for row in rows] == [row[:2] for row in ROWS]
+    assert [row[2] for row in rows] == TRUTH
+    assert [row[3] == "given" for row in rows] == [bool(row[2]) for row in ROWS]
+    assert all(0.8 < float(row[4]) < 1 for row in rows[1::4])
+    assert (report["filled"], report["estimate"]["rows"]) == (10, 30)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        text(ROWS),
+        text([HEADER, *ROWS], "\t"),
+        text([HEADER, *ROWS], ";").replace(".", ","),
+        text([HEADER, *([*row[:2], row[2] or "?"] for row in ROWS)], " "),
+        "\ufeff" + text([HEADER, *ROWS]).replace("\n", "\r\n"),
+        "Trees of the park\n\n" + text([HEADER, *ROWS]) + "\n\n",
+    ],
+    ids=["no header", "tabs", "decimal commas", "spaces", "mark", "title"],
+)
+def test_each_way_to_save_a_table_gives_the_same(cli, content):
+    clean, expected = classify(cli, text([HEADER, *ROWS]), "--paper")
+    report, rows = classify(cli, content, "--paper")
+    assert report["beta"] == clean["beta"]
+    assert [[cell.replace(",", ".") for cell in row] for row in rows[-40:]] == expected[1:]
+
+
+def test_a_workbook_gives_a_workbook_in_which_classes_stay_text(cli):
+    book = openpyxl.Workbook()
+    for a, b, tree in ROWS:
+        book.active.append([float(a), float(b), {"ash": "=1+1", "oak": "[red]<b>"}.get(tree)])
+        book.active.cell(book.active.max_row, 3).data_type = "s"
+    book.save("in.xlsx")
+    assert cli("classify", "in.xlsx", "--paper").exit_code == 0
+    column = openpyxl.load_workbook("in-classified.xlsx").active["C"]
+    assert [cell.value for cell in column] == [["=1+1", "[red]<b>"][code] for code in CODES]
+    assert {cell.data_type for cell in column} == {"s"}
+
+
+def test_minus_one_is_a_class_in_a_table(cli):
+    content = text(ROWS).replace("ash", "-1").replace("oak", "0")
+    assert [row[2] for row in classify(cli, content, "--paper")[1]] == [str(c - 1) for c in CODES]
+
+
+def test_gaps_and_text_columns_are_handled_and_reported(cli):
+    rows = [[row[2], "shade" if i % 3 else "sun", *row[:2]] for i, row in enumerate(ROWS)]
+    rows[0][2] = ""
+    content = text([["tree", "site", "height", "width"], *rows])
+    report, filled = classify(cli, content, "--label", "tree", "--paper")
+    assert [row[0] for row in filled[1:]] == TRUTH
+    assert filled[1][2] == ""
+    assert "1 empty cells" in str(report["notes"])
+    assert "2 indicator features" in str(report["notes"])
+
+
+def test_the_estimate_is_not_fooled_by_noise(cli):
+    rng = np.random.default_rng(0)
+    labels = ["ab"[i % 2] if i < 80 else "" for i in range(120)]
+    rows = [[*map(str, rng.normal(size=60)), label] for label in labels]
+    report, filled = classify(cli, text(rows))
+    low, high = report["estimate"]["interval"]
+    assert low < 0.5 < high
+    assert np.mean([float(row[-1]) for row in filled[80:]]) < 0.62
+
+
+def test_one_label_of_each_class_gives_no_estimate(cli):
+    first = {TRUTH.index("ash"), TRUTH.index("oak")}
+    rows = [[*row[:2], TRUTH[i] * (i in first)] for i, row in enumerate(ROWS)]
+    report, filled = classify(cli, text([HEADER, *rows]))
+    assert report["estimate"] is None
+    assert np.mean(np.array(filled[1:])[:, 2] == TRUTH) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (text(ROWS), "-o in.csv", "never overwritten"),
+        (text(ROWS), "-o nowhere/out.csv", "cannot be written"),
+        (text(ROWS), "--zeta 1", "--time-series only"),
+        (text(ROWS).replace("ash", "oak"), "", "only one class"),
+        (text([HEADER, *([*row[:2], ""] for row in ROWS)]), "", "no labelled row"),
+        (text([[*HEADER, "source", "confidence"], [*ROWS[0], "given", ""]]), "", "an output"),
+    ],
+    ids=["input", "folder", "zeta", "one class", "no class", "again"],
+)
+def test_bad_input_writes_nothing(cli, tmp_path, content, options, message):
+    Path("in.csv").write_text(content)
+    result = cli("classify", "in.csv", *options.split())
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [content]
+
+
+def test_an_interrupted_run_leaves_no_file(cli, tmp_path, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(csv, "writer", interrupt)
+    assert cli("classify", "--paper").exit_code == 130
+    assert not list(tmp_path.iterdir())
