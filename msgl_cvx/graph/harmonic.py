@@ -1,10 +1,12 @@
 """Harmonic extension: the values F_u = −𝓛_uu† 𝓛_ul Y_l on the nodes that have none."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from joblib import cpu_count
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -15,6 +17,8 @@ from msgl_cvx.errors import ConvergenceError
 WEAK_LINK = 1e-12
 #: BLAS multiplies a dense matrix by up to this many columns fastest one at a time.
 FEW = 8
+#: A sparse product gets one more thread for so many entries.
+THREAD_ENTRIES = 400_000
 
 Product = Callable[[Array], Array]
 
@@ -54,8 +58,11 @@ def multiplier(L: MatrixLike) -> Product:
         return _by_column(L.dot)
     # Rows of equal length in succession halve the time, as the processor foresees where they end.
     order = np.argsort(lengths)
-    rows, places = L[order], np.argsort(order)
-    return _by_column(lambda f: (rows @ f).take(places))
+    count = min(L.nnz // THREAD_ENTRIES + 1, cpu_count())
+    parts, places = [L[order[k::count]] for k in range(count)], np.empty_like(order)
+    places[np.concatenate([order[k::count] for k in range(count)])] = np.arange(len(order))
+    each = ThreadPoolExecutor(count).map if count > 1 else map
+    return _by_column(lambda f: np.concatenate([*each(lambda part: part @ f, parts)]).take(places))
 
 
 def _by_column(times: Product) -> Product:

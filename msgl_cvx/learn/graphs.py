@@ -23,6 +23,8 @@ from msgl_cvx.sparse import symmetric_sparse
 BLOCK_PAIRS = 250_000
 #: No exponent of a kernel is taken as greater than this, so that a difference of two is finite.
 HUGE = 1e300
+#: A polynomial whose terms cancel to less than this share of their size is mostly round-off.
+CANCELLED = 1e-12
 #: Each step of the graphical lasso inverts a dense matrix, which takes seconds at this size.
 MAX_SERIES = 5_000
 
@@ -66,8 +68,10 @@ class Extension(NamedTuple):
         if isinstance(graph.links, SeriesLinks):  # these already hold the regression on the rest
             return [cls(graph.links, F)]
         q = np.polydiv([*beta[::-1], 0.0], [1.0, -bulk])[0][::-1]
+        if not bulk * q[0] > CANCELLED * np.polyval([*np.abs(beta[::-1]), 0.0], bulk):
+            return [cls(graph.links, F)]  # float64 cannot follow p, so average the neighbours
         G = times_polynomial(multiplier(graph.L), q[1:], q[0], F)
-        return [cls(graph.links, G / (abs(bulk * q[0]) or 1.0))]
+        return [cls(graph.links, G / (bulk * q[0]))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,9 @@ import numpy as np
 
 from msgl_cvx.arrays import Array
 
+#: A standardised value beyond this would swamp the others once squared.
+OUTLIER = 4.0
+
 FeatureMap = Callable[[Array], Array]
 
 
@@ -56,9 +59,15 @@ class Ranks:
 
 @dataclass(frozen=True, eq=False)
 class Beside:
-    """Appends linear combinations of the features to them."""
+    """Appends linear combinations of the features' powers to the features."""
 
+    degree: int
     directions: Array
 
     def __call__(self, X: Array) -> Array:
-        return np.hstack([X, X @ self.directions])
+        return np.hstack([X, powers(X, self.degree) @ self.directions])
+
+
+def powers(X: Array, degree: int) -> Array:
+    """Return standardised features beside their higher powers, in which outliers are clipped."""
+    return np.hstack([X, *(X.clip(-OUTLIER, OUTLIER) ** k / k for k in range(2, degree + 1))])

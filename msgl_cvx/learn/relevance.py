@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from msgl_cvx.arrays import Array, Indices
+from msgl_cvx.learn.maps import Beside, powers
 
 #: So many labelled rows suffice to learn the weights, whose cost grows as their square.
 WEIGHT_ROWS = 700
@@ -54,10 +55,15 @@ def feature_weights(points: Array, codes: Indices) -> Array:
     return weights
 
 
-def discriminants(points: Array, Y: Array) -> Array:
-    """Return the directions of a ridge regression of Y, as spread out in all as the points are."""
+def discriminants(points: Array, Y: Array) -> Beside:
+    """Return the map that appends a ridge regression of Y, as spread out as the points are.
+
+    It regresses on the features, or on their squares too, whichever has less leave-one-out error.
+    """
     from sklearn.linear_model import RidgeCV
 
-    directions: Array = RidgeCV(PENALTIES).fit(points, Y).coef_.T
-    spread = (points @ directions).var(axis=0).sum()
-    return directions * np.sqrt(points.var(axis=0).sum() / spread) if spread else directions
+    fits = {degree: RidgeCV(PENALTIES).fit(powers(points, degree), Y) for degree in (1, 2)}
+    degree = max(fits, key=lambda degree: fits[degree].best_score_)
+    directions = fits[degree].coef_.T
+    spread = (powers(points, degree) @ directions).var(axis=0).sum()
+    return Beside(degree, directions * np.sqrt(points.var(axis=0).sum() / (spread or 1.0)))

@@ -16,7 +16,7 @@ from msgl_cvx.graph.harmonic import left_out_harmonic, reached
 from msgl_cvx.graph.neighbours import NEIGHBOURS
 from msgl_cvx.learn.graphs import Extension, kernel_graph, neighbour_graph
 from msgl_cvx.learn.labels import Labels
-from msgl_cvx.learn.maps import Beside, Chain, Ranks, Times
+from msgl_cvx.learn.maps import Chain, Ranks, Times
 from msgl_cvx.learn.pipeline import BASELINE, ROUGH, Learned, Propagation, Settings, learn_beta
 from msgl_cvx.learn.relevance import discriminants, feature_weights
 from msgl_cvx.spectral.spectrum import given_spectrum
@@ -84,8 +84,8 @@ def fitted_maps(X: Array, labels: Labels) -> tuple[dict[tuple[str, str], Chain],
         weights[name] = feature_weights(scaling(X[known]), labels.codes[known])
         maps[name, "equal"] = scaling
         maps[name, "diagonal"] = scaling.then(Times(np.sqrt(weights[name])))
-    directions = discriminants(scalings["standard"](X[known]), labels.signal[known])
-    maps["standard", "discriminant"] = scalings["standard"].then(Beside(directions))
+    appended = discriminants(scalings["standard"](X[known]), labels.signal[known])
+    maps["standard", "discriminant"] = scalings["standard"].then(appended)
     return maps, weights
 
 

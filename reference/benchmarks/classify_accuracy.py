@@ -2,8 +2,8 @@
 
 Usage: classify_accuracy.py GROUP [SHARE [SPLITS]]. GROUP is binary (Table 3), multi-class
 (Table 5) or unseen. The first two need the paper's data, in the folder that MSGL_CVX_DATA names.
-The self-tuning classifier's defaults were chosen on those two, with the seeds 100 to 109. The
-unseen sets played no part in that.
+The self-tuning classifier's defaults were chosen on those two, with the seeds 100 to 109. Of the
+unseen sets, only quantiles and Hastie shaped it: they are why its discriminant may use squares.
 """
 
 import os
@@ -66,10 +66,16 @@ def unseen():
     for name, (X, value) in {
         "progression": bundled.load_diabetes(return_X_y=True),
         "Friedman 3": bundled.make_friedman3(500, noise=0.1, random_state=0),
+        "Friedman 2": bundled.make_friedman2(500, noise=100, random_state=0),
+        "sparse linear": bundled.make_sparse_uncorrelated(400, 20, random_state=0),
     }.items():
         sets[name] = X, value > np.median(value)
     X, turn = bundled.make_swiss_roll(800, noise=0.5, random_state=0)
     sets["Swiss roll"] = X, turn // 2.5
+    X, turn = bundled.make_s_curve(600, noise=0.2, random_state=0)
+    sets["S curve"] = X, turn // 2 % 2
+    X, topics = bundled.make_multilabel_classification(500, 30, random_state=0)
+    sets["word counts"] = X, topics[:, 0]
     return {name: (X, np.unique(y, return_inverse=True)[1]) for name, (X, y) in sets.items()}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_blobs, make_classification
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -58,6 +58,15 @@ def test_predict_is_about_as_good_as_transduction(estimator):
     joint = estimator().fit(X, np.where(np.arange(700) < 300, y, np.nan)).transduction_[300:]
     new = estimator().fit(X[:300], y[:300]).predict(X[300:])
     assert np.mean(new == y[300:]) > np.mean(joint == y[300:]) - 0.015 > 0.65
+
+
+@pytest.mark.parametrize("spread", [1e-6, 1e-2, 1.0])
+@pytest.mark.parametrize("features", [2, 40])
+def test_tight_clusters_whose_polynomial_is_wild_off_the_spectrum(spread, features):
+    X, y = make_blobs(90, features, centers=2, cluster_std=spread, random_state=1)
+    partly = np.where(np.arange(60) < 30, y[:60], np.nan)
+    for model in (msgl.MSGLClassifier(5, scale="standard"), msgl.MSGLClassifierCV()):
+        assert np.array_equal(model.fit(X[:60], partly).predict(X[60:]), y[60:])
 
 
 def test_a_far_row_is_flagged_and_has_finite_probabilities(estimator, blobs):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import check_grad
-from sklearn.datasets import make_classification, make_moons
+from sklearn.datasets import make_classification, make_hastie_10_2, make_moons
 
 import msgl_cvx as msgl
 from msgl_cvx.learn import relevance, tuned
@@ -18,6 +18,11 @@ def test_it_finds_the_two_features_that_matter():
     assert model.best_params_["metric"] == "diagonal"
     assert np.mean(model.transduction_[250:] == y[250:]) > 0.93
     assert np.mean(msgl.MSGLClassifier().fit(X, partly).transduction_[250:] == y[250:]) < 0.85
+
+
+def test_it_separates_classes_by_their_distance_from_the_centre():
+    X, y = make_hastie_10_2(600, random_state=1)
+    assert msgl.MSGLClassifierCV().fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.93
 
 
 def test_it_says_what_it_chose(blobs):
