@@ -27,6 +27,8 @@ DEGREE = 3
 MU = 1e-8
 #: β_i is about 1 / c_i, and both must stay well inside float64's range of 1e±308.
 MAX_DECADES = 200
+#: The response is about N / ‖Y‖², and is only ever seen in the sum p_k + μ.
+MAX_SHIFT = 1e6
 
 
 class LanczosOptions(TypedDict, total=False):
@@ -67,6 +69,11 @@ class Problem:
         object.__setattr__(self, "mu", mu)
         if (quadrature := self.spectrum.quadrature) and degree > quadrature.degree:
             raise InputError(f"this estimated spectrum serves degrees up to {quadrature.degree}")
+        if self.mu * float(self.energies.sum()) > MAX_SHIFT * self.size:
+            raise InputError(
+                f"mu={self.mu:g} swamps a signal of this size: μ‖Y‖² is over {MAX_SHIFT:g} times N, so "
+                "the response would be lost in μ's round-off. Scale the signal down, or lower mu"
+            )
         if self.energies.any():
             decades = degree * np.abs(np.log10(self.eigenvalues[-1]))
             if decades + abs(math.log10(self.energies.max())) > MAX_DECADES:

@@ -14,6 +14,8 @@ from msgl_cvx.spectral.polynomial import Polynomial, from_beta
 EQUATIONS = (5, 6, 9, 29)
 #: The paper gives no value for Eq. 29's a. This is the one its authors used.
 BOX = 100.0
+#: Where the box alone bounds β, the response is of its size, and gets squared.
+MAX_BOX = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,10 @@ class Program:
             raise InputError(f"problem must be a Problem, not {type(problem).__name__}")
         require_choice(equation, "equation", EQUATIONS)
         if equation == 29:
-            return cls(problem, 29, BOX if box is None else positive_number(box, "box"))
+            box = BOX if box is None else positive_number(box, "box")
+            if box > MAX_BOX:
+                raise InputError(f"box must be at most {MAX_BOX:g}; equation 6 has no box at all")
+            return cls(problem, 29, box)
         if box is not None:
             raise InputError(f"box applies to equation 29 only, not to equation {equation}")
         return cls(problem, int(equation))

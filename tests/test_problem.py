@@ -193,6 +193,7 @@ class TestMatrices:
         ({"degree": 0}, "degree"),
         ({"degree": 2.5}, "degree"),
         ({"degree": 1000}, "degree"),
+        ({"signal": Y * 1e9}, "swamps"),
         ({"mu": -1}, "mu"),
         ({"mu": np.nan}, "mu"),
         ({"nullity": -1}, "nullity"),

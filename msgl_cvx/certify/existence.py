@@ -21,11 +21,11 @@ def require_minimiser(program: Program) -> None:
     if not problem.eigenvalues.size:
         raise InputError("the matrix is zero, as for a graph with no edge, so β has no effect")
     if program.has_box:
-        c = problem.fit
-        if program.box * c.sum() < problem.size * (1 - 4 * EPS):
+        c, reach = problem.fit, program.box * float(problem.fit.sum())
+        if reach < problem.size * (1 - 4 * EPS):
             raise InfeasibleError(
                 f"{name} is infeasible: inside the box |β_i| ≤ {program.box:.6g}, cᵀβ is at most "
-                f"{program.box * c.sum():.6g} and cannot be N = {problem.size}. The box must be "
+                f"{reach:.6g} and cannot be N = {problem.size}. The box must be "
                 f"at least {problem.size / c.sum():.6g}",
                 c,
             )

@@ -1,7 +1,9 @@
 """Run a conic solver, and re-solve until the recomputed gap says that the answer is right."""
 
+import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import cvxpy as cp
@@ -56,7 +58,8 @@ def choose(solver: str | None, able: Sequence[str]) -> list[str]:
 def run(statement: cp.Problem, x: cp.Expression, solver: str) -> Array:
     """Return the solver's point, whatever it thinks of it."""
     try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
+        # SCS prints warnings of its own, and every answer is checked anyway.
+        with warnings.catch_warnings(), np.errstate(all="ignore"), redirect_stdout(io.StringIO()):
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
             statement.solve(solver=solver, warm_start=False, **SETTINGS[solver])
     except cp.SolverError as error:

@@ -168,7 +168,9 @@ def _signals(program: Program, beta: Array) -> Iterator[Suspect]:
     if L is not None and Y is not None and len(L) <= MAX_NODES:
         for name, signal in signal_variants(Y):
             if _might_fit(program, L, signal, beta):
-                text = f"The signal was encoded as {name}, not as given."
+                text = (
+                    f"The labels were encoded as {name}. Use the signal as given: one-hot, usually."
+                )
                 yield Suspect("label-encoding", text, _on(program, L, signal), from_beta(beta))
 
 

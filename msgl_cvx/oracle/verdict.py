@@ -17,8 +17,8 @@ from msgl_cvx.problem import Problem
 from msgl_cvx.program import Program
 from msgl_cvx.spectral.polynomial import to_beta
 
-#: A response beyond this has overflowed in all but name.
-HUGE = 1e150
+#: A response this many times the optimum's has overflowed in all but name.
+HUGE = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +115,9 @@ def _judge(
         )
 
     with np.errstate(all="ignore"):
-        size = np.polyval([*np.abs(beta)[::-1], 0], program.problem.eigenvalues[-1])
-    if not (size < HUGE * optimum.learned.min() and np.abs(beta).max(initial=0) < 1e300):
+        top = program.problem.eigenvalues[-1]
+        size, usual = (np.polyval([*np.abs(b)[::-1], 0], top) for b in (beta, best))
+    if not (size < HUGE * (usual + program.problem.mu) and np.abs(beta).max(initial=0) < 1e300):
         found = Diagnosis("not-finite", "A step may have left the domain, where a logarithm fails.")
         return unmeasured("β holds NaN, infinity, a complex number or an overflow", found)
     if len(beta) != P:

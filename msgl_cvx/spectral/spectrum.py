@@ -10,7 +10,7 @@ from msgl_cvx.spectral.nullity import check_nullity, find_nullity, relative_roun
 from msgl_cvx.spectral.rounding import Rounding, rounding_of
 
 #: The highest degree P. A signal on more eigenvalues than this always has a minimiser.
-MAX_DEGREE = 24
+MAX_DEGREE = 16
 #: However close two eigenvalues are, no more of one's amplitude than this is blamed on the other.
 MAX_LEAK = 1e-3
 #: In a rounded matrix, close eigenvalues are one only if all others are this much farther off.
