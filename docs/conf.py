@@ -31,7 +31,7 @@ nb_output_stderr = "warn"
 nb_merge_streams = True
 # Cells run `msgl-cvx` and `pytest` from the environment that builds the site.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-os.environ["NO_COLOR"] = "1"
+os.environ |= {"NO_COLOR": "1", "TTY_COMPATIBLE": "0"}  # and without progress bars
 
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"

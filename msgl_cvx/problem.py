@@ -71,7 +71,7 @@ class Problem:
             raise InputError(f"this estimated spectrum serves degrees up to {quadrature.degree}")
         if self.mu * float(self.energies.sum()) > MAX_SHIFT * self.size:
             raise InputError(
-                f"mu={self.mu:g} swamps a signal of this size: μ‖Y‖² is over {MAX_SHIFT:g} times N, so "
+                f"mu={self.mu:g} swamps a signal of this size: μ‖Y‖² is over {MAX_SHIFT:g}·N, so "
                 "the response would be lost in μ's round-off. Scale the signal down, or lower mu"
             )
         if self.energies.any():

@@ -210,6 +210,10 @@ def _assumed(problem: Problem, covers: str) -> tuple[str, ...]:
     return (
         source,
         f"the nullity is {problem.nullity}",
-        f"{repeated} clusters of eigenvalues are each one value, their mean, with a multiplicity",
-        f"{silent} eigenspaces hold exactly zero energy",
+        f"{repeated} clusters of close eigenvalues are each one repeated value, their mean"
+        if repeated
+        else "no non-null eigenvalue is repeated",
+        f"{silent} eigenspaces hold exactly zero energy"
+        if silent
+        else "no energy is taken as zero",
     )

@@ -83,7 +83,7 @@ def _table(given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         column = table.describe(dataset.label_column)
         raise InputError(f"{column} holds one class only. Name the class column with --label")
     listed = ", ".join(f"{count} × {label!r}" for label, count in counts.most_common(10))
-    return {"X": dataset.features, "labels": dataset.labels}, [*dataset.notes, f"classes {listed}"]
+    return {"X": dataset.features, "labels": dataset.labels}, [*dataset.notes, listed]
 
 
 def _arrays(given: dict[str, Any]) -> dict[str, Any]:
