@@ -55,15 +55,17 @@ def feature_weights(points: Array, codes: Indices) -> Array:
     return weights
 
 
-def discriminants(points: Array, Y: Array) -> Beside:
+def discriminants(points: Array, Y: Array) -> tuple[Beside, float]:
     """Return the map that appends a ridge regression of Y, as spread out as the points are.
 
     It regresses on the features, or on their squares too, whichever has less leave-one-out error.
+    Also return its optimism: by how much that squared error exceeds the one on its own rows.
     """
     from sklearn.linear_model import RidgeCV
 
     fits = {degree: RidgeCV(PENALTIES).fit(powers(points, degree), Y) for degree in (1, 2)}
-    degree = max(fits, key=lambda degree: fits[degree].best_score_)
-    directions = fits[degree].coef_.T
-    spread = (powers(points, degree) @ directions).var(axis=0).sum()
-    return Beside(degree, directions * np.sqrt(points.var(axis=0).sum() / (spread or 1.0)))
+    degree, fit = max(fits.items(), key=lambda item: item[1].best_score_)
+    fitted = fit.predict(powers(points, degree))
+    optimism = Y.shape[1] * (-fit.best_score_ - np.mean((fitted - Y) ** 2))
+    stretch = np.sqrt(points.var(axis=0).sum() / (fitted.var(axis=0).sum() or 1.0))
+    return Beside(degree, stretch * fit.coef_.T), max(float(optimism), 0.0)

@@ -72,31 +72,41 @@ class Candidate:
     extension: Extension = field(repr=False)
 
 
-def fitted_maps(X: Array, labels: Labels) -> tuple[dict[tuple[str, str], Chain], dict[str, Array]]:
-    """Return the map for each scaling and metric, and each scaling's learned feature weights."""
+class Space(NamedTuple):
+    """The features under one scaling and metric."""
+
+    mapping: Chain
+    #: What having seen the labels takes off a graph's leave-one-out error, where that is known.
+    optimism: float = 0.0
+
+
+def fitted_spaces(
+    X: Array, labels: Labels
+) -> tuple[dict[tuple[str, str], Space], dict[str, Array]]:
+    """Return the space for each scaling and metric, and each scaling's learned feature weights."""
     ranks = Ranks.of(X)
     scalings = {
         "standard": Chain((Standardiser.of(X, unit_rows=False),)),
         "rank": Chain((ranks, Standardiser.of(ranks(X), unit_rows=False))),
     }
-    maps, weights, known = {}, {}, labels.known
+    spaces, weights, known = {}, {}, labels.known
     for name, scaling in scalings.items():
         weights[name] = feature_weights(scaling(X[known]), labels.codes[known])
-        maps[name, "equal"] = scaling
-        maps[name, "diagonal"] = scaling.then(Times(np.sqrt(weights[name])))
-    appended = discriminants(scalings["standard"](X[known]), labels.signal[known])
-    maps["standard", "discriminant"] = scalings["standard"].then(appended)
-    return maps, weights
+        spaces[name, "equal"] = Space(scaling)
+        spaces[name, "diagonal"] = Space(scaling.then(Times(np.sqrt(weights[name]))))
+    appended, optimism = discriminants(scalings["standard"](X[known]), labels.signal[known])
+    spaces["standard", "discriminant"] = Space(scalings["standard"].then(appended), optimism)
+    return spaces, weights
 
 
 def dense_candidates(
-    X: Array, labels: Labels, recipe: Recipe, mapping: Chain, degrees: Iterable[int]
+    X: Array, labels: Labels, recipe: Recipe, space: Space, degrees: Iterable[int]
 ) -> list[Candidate]:
     """Run the paper's pipeline at each degree, all from one eigendecomposition."""
-    mean = pdist(mapping(X[:: len(X) // BANDWIDTH_ROWS + 1]), recipe.distance).mean()
+    mean = pdist(space.mapping(X[:: len(X) // BANDWIDTH_ROWS + 1]), recipe.distance).mean()
     factor = recipe.sharpness / mean if mean else 1.0
     stretch = Times(np.sqrt(factor) if recipe.distance == "sqeuclidean" else factor)
-    graph = kernel_graph(X, mapping.then(stretch), recipe.distance)
+    graph = kernel_graph(X, space.mapping.then(stretch), recipe.distance)
     eigenvalues, V = linalg.eigh(graph.L, driver="evd", check_finite=False)
     known, Y = labels.known, _centred(labels.signal)
     has_label = reached(graph.L, known)
@@ -106,7 +116,7 @@ def dense_candidates(
         F, left_out = left_out_harmonic(V, np.maximum(u, CONDITION * u.max()), Y, known)
         F *= has_label[:, None]
         [extension] = Extension.of(graph, learned.beta, F, learned.bulk)
-        error = _error(left_out, Y[known])
+        error = _error(left_out, Y[known]) + space.optimism
         return Candidate(recipe, learned.beta, error, left_out, F, has_label, extension)
 
     baseline = candidate(Learned(BASELINE))
@@ -120,10 +130,10 @@ def dense_candidates(
 
 
 def sparse_candidate(
-    X: Array, labels: Labels, recipe: Recipe, mapping: Chain, judged: Indices, settings: Settings
+    X: Array, labels: Labels, recipe: Recipe, space: Space, judged: Indices, settings: Settings
 ) -> Candidate:
     """Run the pipeline on all rows' nearest neighbours, and judge it on the ``judged`` rows."""
-    graph = neighbour_graph(X, mapping, NEIGHBOURS, settings.seed)
+    graph = neighbour_graph(X, space.mapping, NEIGHBOURS, settings.seed)
     propagation = Propagation(graph, labels, settings)
     learned, F = propagation.run()
     left_out = np.empty((len(judged), len(labels.classes)))
@@ -132,7 +142,7 @@ def sparse_candidate(
         left_out[fold] = fewer.scores(learned, stop=ROUGH)[judged[fold]]
     [extension] = Extension.of(graph, learned.beta, F, learned.bulk)
     recipe = recipe._replace(distance="neighbours", sharpness=None)
-    error = _error(left_out, F[judged])
+    error = _error(left_out, F[judged]) + space.optimism
     return Candidate(recipe, learned.beta, error, left_out, F, propagation.reached, extension)
 
 

@@ -19,7 +19,7 @@ from msgl_cvx.learn.search import (
     Candidate,
     Recipe,
     dense_candidates,
-    fitted_maps,
+    fitted_spaces,
     sparse_candidate,
     weights_of,
 )
@@ -80,11 +80,11 @@ class MSGLClassifierCV(GraphClassifier):
 
         def tried(recipes: Sequence[Recipe], nodes: Indices) -> list[Candidate]:
             part = labels.at(nodes)
-            each = (dense_candidates(X[nodes], part, r, maps[r[:2]], degrees) for r in recipes)
+            each = (dense_candidates(X[nodes], part, r, spaces[r[:2]], degrees) for r in recipes)
             return [candidate for found in each for candidate in found]
 
         nodes = _nodes(labels, SEARCH_LABELS, seed)
-        maps, feature_weights = fitted_maps(X[nodes], labels.at(nodes))
+        spaces, feature_weights = fitted_spaces(X[nodes], labels.at(nodes))
         candidates = tried(RECIPES, nodes)
         if labels.known.sum() > SEARCH_LABELS:
             nodes = _nodes(labels, FINAL_LABELS, seed)
@@ -92,7 +92,7 @@ class MSGLClassifierCV(GraphClassifier):
         judged = nodes[labels.known[nodes]]
         if len(X) >= 2 * len(nodes):
             best, settings = next(iter(_graph_weights(candidates))), Settings(degrees[0], seed=seed)
-            candidates.append(sparse_candidate(X, labels, best, maps[best[:2]], judged, settings))
+            candidates.append(sparse_candidate(X, labels, best, spaces[best[:2]], judged, settings))
 
         kept = {r for r, weight in _graph_weights(candidates).items() if weight >= LEAST_WEIGHT}
         candidates = [candidate for candidate in candidates if candidate.recipe in kept]

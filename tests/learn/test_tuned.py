@@ -25,6 +25,13 @@ def test_it_separates_classes_by_their_distance_from_the_centre():
     assert msgl.MSGLClassifierCV().fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.93
 
 
+def test_a_discriminant_that_only_memorises_the_labels_does_not_rule():
+    X, y = np.random.default_rng(0).normal(size=(60, 100)), np.arange(60) % 2
+    X[:, 0] += y
+    choices = msgl.MSGLClassifierCV().fit(X, y).choices_
+    assert sum(c["weight"] for c in choices if c["metric"] == "discriminant") < 0.5
+
+
 def test_it_says_what_it_chose(blobs):
     X, _, partly = blobs
     model = msgl.MSGLClassifierCV(degrees=[4, 2]).fit(X, partly)
