@@ -25,6 +25,7 @@ from msgl_cvx.learn.pipeline import (
     learn_beta,
     signal_spectrum,
 )
+from msgl_cvx.learn.threads import one_pool
 
 GRAPHS = ("pixels", "paper")
 #: Past this many pixels, estimating the pixel graph's spectrum is quicker than computing it.
@@ -53,6 +54,7 @@ class Denoised:
     notes: list[str]
 
 
+@one_pool()
 def denoise(
     noisy: MatrixLike, mask: MatrixLike = None, labels: MatrixLike = None, *, graph: str = "pixels"
 ) -> Denoised:

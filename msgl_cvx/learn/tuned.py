@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -96,9 +97,8 @@ class MSGLClassifierCV(GraphClassifier):
 
         kept = {r for r, weight in _graph_weights(candidates).items() if weight >= LEAST_WEIGHT}
         candidates = [candidate for candidate in candidates if candidate.recipe in kept]
-        mixture = sorted(
-            zip(weights_of(candidates).tolist(), candidates, strict=True), key=_lightness
-        )
+        weighed = zip(weights_of(candidates).tolist(), candidates, strict=True)
+        mixture = sorted(weighed, key=itemgetter(0), reverse=True)
         self._describe(mixture, feature_weights)
         left_out = np.sum([weight * c.left_out for weight, c in mixture], axis=0)
         self._slope = fitted_slope(left_out, labels.codes[judged])
@@ -163,8 +163,4 @@ def _graph_weights(candidates: list[Candidate]) -> dict[Recipe, float]:
     totals: dict[Recipe, float] = defaultdict(float)
     for candidate, weight in zip(candidates, weights_of(candidates).tolist(), strict=True):
         totals[candidate.recipe] += weight
-    return dict(sorted(totals.items(), key=lambda item: -item[1]))
-
-
-def _lightness(member: tuple[float, Candidate]) -> float:
-    return -member[0]
+    return dict(sorted(totals.items(), key=itemgetter(1), reverse=True))

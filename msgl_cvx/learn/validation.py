@@ -16,8 +16,8 @@ from msgl_cvx.learn.calibration import fitted_slope
 from msgl_cvx.learn.labels import Labels
 
 FOLDS = 5
-#: So many hidden labels give the accuracy to within 3 points, and further folds are skipped.
-ENOUGH = 1_000
+#: So many hidden labels give the accuracy to within about 4 points, and further folds are skipped.
+ENOUGH = 500
 #: A clipped probability of 0 is taken as this, so that its logarithm is finite.
 LEAST = 1e-4
 
