@@ -50,7 +50,7 @@ CONDITION = 1e-10
 #: With n labels, an error e earns a weight e^(−TRUST·√n). So errors count as alike if they differ
 #: by less than their noise, which falls as 1/√n.
 TRUST = 1.0
-#: A metric that was learned from the labels flatters its own error, and its weight pays in nats.
+#: Learned feature weights flatter their graph's error by an unknown amount, so it pays in nats.
 HANDICAP = 2.0
 #: A sparse graph has no closed form for leaving one out, and is judged on so many folds.
 FOLDS = 5
@@ -150,7 +150,7 @@ def weights_of(candidates: list[Candidate]) -> Array:
     """Return each candidate's share in the average."""
     trust = TRUST * np.sqrt(len(candidates[0].left_out))
     costs = np.array(
-        [trust * np.log(c.error) + HANDICAP * (c.recipe.metric != "equal") for c in candidates]
+        [trust * np.log(c.error) + HANDICAP * (c.recipe.metric == "diagonal") for c in candidates]
     )
     weights: Array = np.exp(costs.min() - costs)
     weights /= weights.sum()

@@ -2,8 +2,8 @@
 
 Usage: classify_accuracy.py GROUP [SHARE [SPLITS]]. GROUP is binary (Table 3), multi-class
 (Table 5) or unseen. The first two need the paper's data, in the folder that MSGL_CVX_DATA names.
-The self-tuning classifier's defaults were chosen on those two, with the seeds 100 to 109. Of the
-unseen sets, only quantiles and Hastie shaped it: they are why its discriminant may use squares.
+The self-tuning classifier was designed on those two. Of the unseen sets, only quantiles and Hastie
+shaped it: they are why its discriminant may use squares.
 """
 
 import os
