@@ -56,7 +56,9 @@ def conform(
     if sum(bool(given[name]) for name in ("command", "answers", "function")) != 1:
         raise InputError("give exactly one of --answers FILE, --function NAME and -- COMMAND")
     for parameter in ctx.command.params:
-        is_given = ctx.get_parameter_source(parameter.name or "") != click.ParameterSource.DEFAULT
+        is_given = (
+            ctx.get_parameter_source(parameter.name or "") != click.core.ParameterSource.DEFAULT
+        )
         if is_given and parameter.name in (STORED if given["random"] else RANDOM):
             word = "with" if given["random"] else "without"
             raise InputError(f"{parameter.opts[0]} does not apply {word} --random")
