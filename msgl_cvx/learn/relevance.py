@@ -65,7 +65,10 @@ def discriminants(points: Array, Y: Array) -> tuple[Beside, float]:
 
     fits = {degree: RidgeCV(PENALTIES).fit(powers(points, degree), Y) for degree in (1, 2)}
     degree, fit = max(fits.items(), key=lambda item: item[1].best_score_)
-    fitted = fit.predict(powers(points, degree))
-    optimism = Y.shape[1] * (-fit.best_score_ - np.mean((fitted - Y) ** 2))
-    stretch = np.sqrt(points.var(axis=0).sum() / (fitted.var(axis=0).sum() or 1.0))
-    return Beside(degree, stretch * fit.coef_.T), max(float(optimism), 0.0)
+    fitted, Y = fit.predict(powers(points, degree)) - Y.mean(axis=0), Y - Y.mean(axis=0)
+    spread = float(np.sum(fitted**2)) or 1.0
+    # A graph sees the fit without the ridge's shrinkage, so judge it at its best scale.
+    own_error = (np.sum(Y**2) - np.vdot(fitted, Y) ** 2 / spread) / len(Y)
+    optimism = max(float(-fit.best_score_ * Y.shape[1] - own_error), 0.0)
+    stretch = np.sqrt(len(Y) * points.var(axis=0).sum() / spread)
+    return Beside(degree, stretch * fit.coef_.T), optimism

@@ -27,7 +27,7 @@ def total_variation(noisy, weight):
 def accuracy():
     header("known pixels", "noisy", "paper's graph", "denoise", "total variation", "its weight")
     images = [prepare(path) for path in image_paths(None)]
-    for has_mask in (True, False):
+    for has_mask in (False, True):
         scores = []
         for image in images:
             clean = image.binary.astype(bool)

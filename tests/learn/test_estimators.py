@@ -65,7 +65,8 @@ def test_predict_is_about_as_good_as_transduction(estimator):
 def test_tight_clusters_whose_polynomial_is_wild_off_the_spectrum(spread, features):
     X, y = make_blobs(90, features, centers=2, cluster_std=spread, random_state=1)
     partly = np.where(np.arange(60) < 30, y[:60], np.nan)
-    for model in (msgl.MSGLClassifier(5, scale="standard"), msgl.MSGLClassifierCV()):
+    wide = msgl.MSGLClassifier(5, scale="standard", metric=np.eye(features) / features)
+    for model in (wide, msgl.MSGLClassifierCV()):
         assert np.array_equal(model.fit(X[:60], partly).predict(X[60:]), y[60:])
 
 
