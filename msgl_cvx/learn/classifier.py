@@ -43,7 +43,7 @@ class MSGLClassifier(GraphClassifier):
     """The paper's classifier: spread the labels with a polynomial of L that MSGL+ learns.
 
     ``fit`` takes all rows, with NaN or None for a missing label. It builds the graph, guesses the
-    missing labels with L + L² + L³, learns β from all labels, and classifies again.
+    missing labels with L + … + L^P, learns β from all labels, and classifies again.
 
     :param degree: P.
     :param mu: μ, the multiple of I that is added to the polynomial.

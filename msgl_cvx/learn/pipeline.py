@@ -27,8 +27,8 @@ from msgl_cvx.spectral.lanczos import quadrature_of
 from msgl_cvx.spectral.polynomial import evaluate, from_beta
 from msgl_cvx.spectral.spectrum import Spectrum, spectrum_of
 
-#: L + L² + L³, the paper's baseline.
-BASELINE = np.ones(3)
+#: The paper's baseline sets every β_i to 1, which at its degree is L + L² + L³.
+BASELINE = np.ones(DEGREE)
 #: Up to this many nodes the default graph is dense, and the spectrum of any graph is exact.
 EXACT_NODES = 5_000
 #: Up to this many, a direct solve takes no longer than conjugate gradients.
@@ -101,7 +101,7 @@ class Propagation:
 
     def run(self) -> tuple[Learned, Array]:
         """Learn β from the true labels and the baseline's guesses. Return it with its scores."""
-        baseline = self.scores(Learned(BASELINE), stop=ROUGH)
+        baseline = self.scores(Learned(np.ones(self.settings.degree)), stop=ROUGH)
         guessed = replace(self.labels, codes=self.labels.best(baseline))
         spectrum = signal_spectrum(self.graph, guessed.signal, self.settings)
         learned = learn_beta(spectrum, self.settings)
@@ -155,7 +155,7 @@ def learn_beta(spectrum: Spectrum, settings: Settings) -> Learned:
     """Solve at the highest degree, up to the one asked for, that has a minimiser."""
     if not spectrum.energies.any():
         note = "the labels lie in the graph's null space, so no β is best; kept the baseline"
-        return Learned(np.ones(min(settings.degree, len(BASELINE))), None, [note])
+        return Learned(np.ones(settings.degree), None, [note])
     problem = Problem(spectrum, settings.degree, settings.mu)
     notes: list[str] = []
     while True:

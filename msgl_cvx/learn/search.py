@@ -102,7 +102,7 @@ def fitted_spaces(
 def dense_candidates(
     X: Array, labels: Labels, recipe: Recipe, space: Space, degrees: Iterable[int]
 ) -> list[Candidate]:
-    """Run the paper's pipeline at each degree, all from one eigendecomposition."""
+    """Run the paper's pipeline at each degree, from one eigendecomposition and one baseline."""
     mean = pdist(space.mapping(X[:: len(X) // BANDWIDTH_ROWS + 1]), recipe.distance).mean()
     factor = recipe.sharpness / mean if mean else 1.0
     stretch = Times(np.sqrt(factor) if recipe.distance == "sqeuclidean" else factor)

@@ -104,13 +104,16 @@ def test_gaps_and_text_columns_are_handled_and_reported(cli):
 
 
 def test_the_estimate_is_not_fooled_by_noise(cli):
-    rng = np.random.default_rng(0)
+    rng, accuracies, confidences = np.random.default_rng(0), [], []
     labels = ["ab"[i % 2] if i < 80 else "" for i in range(120)]
-    rows = [[*map(str, rng.normal(size=60)), label] for label in labels]
-    report, filled = classify(cli, text(rows))
-    low, high = report["estimate"]["interval"]
-    assert low < 0.5 < high
-    assert np.mean([float(row[-1]) for row in filled[80:]]) < 0.62
+    for _ in range(4):
+        rows = [[*map(str, rng.normal(size=60)), label] for label in labels]
+        report, filled = classify(cli, text(rows))
+        accuracies.append(report["estimate"]["accuracy"])
+        confidences += [float(row[-1]) for row in filled[80:]]
+    # The mean of four estimates from 80 labels has a deviation of about 0.03.
+    assert np.mean(accuracies) == pytest.approx(0.5, abs=0.08)
+    assert np.mean(confidences) < 0.62
 
 
 def test_one_label_of_each_class_gives_no_estimate(cli):
