@@ -67,6 +67,8 @@ class Solution:
     objective_uncertainty: float = field(repr=False)
     #: An upper bound on the gap of ``exact_beta``, on the problem's own eigenvalues or nodes.
     exact_gap: float = field(repr=False)
+    #: How far ``beta`` is from a refined optimum, relative to its largest entry.
+    beta_error: float = field(repr=False)
     #: β₁, …, β_P before rounding.
     exact_beta: tuple[Fraction, ...] = field(repr=False)
     #: The rounds of Frank–Wolfe. Empty for the CVXPY routes.
@@ -118,7 +120,7 @@ def certified(
         p = kept_positive(program, quadrature, p)
         u = problem.learned(p)
     beta = to_beta(p, P).clip(-program.box, program.box)
-    rounded = from_beta(beta)
+    rounded, best = from_beta(beta), to_beta(optimum.polynomial, P)
     gap = gap_bounds(program, optimum, rounded, problem.learned(rounded))[1]
     rounding_limited, objective_uncertainty = exact_gap <= tol < gap and not quadrature, 0.0
     if quadrature:
@@ -137,6 +139,7 @@ def certified(
         estimated=quadrature is not None,
         objective_uncertainty=objective_uncertainty,
         exact_gap=exact_gap,
+        beta_error=float(abs(beta - best).max() / (abs(best).max() or 1.0)),
         exact_beta=tuple(Fraction(int(p[i].p), int(p[i].q)) for i in range(1, P + 1)),
         trace=tuple(trace),
         program=program,

@@ -14,7 +14,7 @@ def squared_distances(features: MatrixLike, metric: MatrixLike = None) -> Array:
     f = node_rows(features, "features")
     f -= (f.min(axis=0) + f.max(axis=0)) / 2
     if metric is not None:
-        f = f @ _square_root(metric, f.shape[1])
+        f = f @ metric_root(metric, f.shape[1])
     with np.errstate(over="ignore"):
         lengths = np.einsum("ij,ij->i", f, f)
     if not lengths.max() < 1e300:
@@ -82,7 +82,7 @@ def _normalised(rows: Array) -> Array:
     return L
 
 
-def _square_root(metric: MatrixLike, dimension: int) -> Array:
+def metric_root(metric: MatrixLike, dimension: int) -> Array:
     """Return R with RRᵀ = M."""
     M = symmetric_matrix(metric, "metric")
     if len(M) != dimension:

@@ -14,7 +14,7 @@ from msgl_cvx.arrays import (
 )
 from msgl_cvx.errors import InputError
 from msgl_cvx.graph.features import Standardiser
-from msgl_cvx.graph.laplacian import _square_root
+from msgl_cvx.graph.laplacian import metric_root
 from msgl_cvx.graph.lasso import ZETA
 from msgl_cvx.graph.neighbours import NEIGHBOURS
 from msgl_cvx.learn import graphs
@@ -180,7 +180,7 @@ class MSGLClassifier(GraphClassifier):
             scaling = scaling.then(Times(np.sqrt(weights)))
         if callable(M):
             M = M(scaling(training), labels.codes[labels.known])
-        return scaling if M is None else scaling.then(Times(_square_root(M, X.shape[1])))
+        return scaling if M is None else scaling.then(Times(metric_root(M, X.shape[1])))
 
     def _probabilities(self, scores: Array) -> Array:
         values: Array = np.maximum(scores + 1 / scores.shape[1], 0.0)

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
+from itertools import islice
 from typing import Any
 
 import cvxpy as cp
@@ -27,11 +28,12 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "ECOS": {"abstol": 1e-12, "reltol": 1e-13, "feastol": 1e-12, "max_iters": 200},
     "SCS": {"eps_abs": 1e-11, "eps_rel": 1e-11, "max_iters": 2000},
 }
-#: β's error goes as the square root of the gap, so a solver aims this far below the tolerance,
-AIM = 1e-8
-#: and the next one is tried unless it gets this far.
-ENOUGH = 1e-6
-#: A solver gives up after this many solves in a row that do not halve its best gap.
+#: An answer is good enough if it meets the tolerance, and β is within this times the tolerance's
+#: root: 1e-7 by default. A small gap alone can leave a poorly determined β far off.
+BETA = 1e-2
+#: A solver keeps going until it falls short by only this share of that.
+AIM = 1e-4
+#: A solver gives up after this many solves in a row that do not halve its shortfall.
 PATIENCE = 2
 MAX_SOLVES = 12
 
@@ -75,32 +77,49 @@ def best_answer(
     program: Program, attempts: Attempts, solvers: list[str], method: str, tol: float
 ) -> Solution:
     """Try each solver until one does well enough. Return the best answer if it meets ``tol``."""
+
+    def shortfall(solution: Solution) -> float:
+        return max(solution.exact_gap, (solution.beta_error / BETA) ** 2) / tol
+
     found: list[Solution] = []
     reports = []
     for solver in solvers:
-        gaps: list[float] = []
-        report = ""
-        try:
-            for _, candidate in zip(range(MAX_SOLVES), attempts(solver), strict=False):
-                try:
-                    found.append(certified(program, candidate, method, solver, tol))
-                except ConvergenceError as error:
-                    report = str(error)
-                    continue
-                gaps.append(found[-1].exact_gap)
-                if gaps[-1] <= AIM * tol:
-                    return found[-1]
-                if min(gaps[-PATIENCE:]) > min(gaps[:-PATIENCE], default=np.inf) / 2:
-                    break
-        except ConvergenceError as error:
-            report = str(error)
-        if min(gaps, default=np.inf) <= ENOUGH * tol:
+        answers, trouble = _answers(program, attempts, method, solver, tol, shortfall)
+        found += answers
+        if min(map(shortfall, answers), default=np.inf) <= 1:
             break
-        reports.append(f"{solver}: " + (f"its best gap was {min(gaps):.1e}" if gaps else report))
-    best = min(found, key=lambda solution: solution.exact_gap, default=None)
-    if best is None or best.exact_gap > tol:
+        gaps = [answer.exact_gap for answer in answers]
+        reports.append(f"{solver}: " + (f"its best gap was {min(gaps):.1e}" if gaps else trouble))
+    if not (passing := [solution for solution in found if solution.exact_gap <= tol]):
         raise ConvergenceError(
             f"{method} did not reach a gap of {tol:.1e} on Eq. {program.equation} "
             f"({'; '.join(reports)}). Try method='frank-wolfe', or a lower degree"
         )
-    return best
+    return min(passing, key=shortfall)
+
+
+def _answers(
+    program: Program,
+    attempts: Attempts,
+    method: str,
+    solver: str,
+    tol: float,
+    shortfall: Callable[[Solution], float],
+) -> tuple[list[Solution], str]:
+    """Return one solver's certified answers until they stop improving, and its last trouble."""
+    answers: list[Solution] = []
+    trouble = ""
+    try:
+        for candidate in islice(attempts(solver), MAX_SOLVES):
+            try:
+                answers.append(certified(program, candidate, method, solver, tol))
+            except ConvergenceError as error:
+                trouble = str(error)
+                continue
+            scores = [shortfall(answer) for answer in answers]
+            stalled = min(scores[-PATIENCE:]) > min(scores[:-PATIENCE], default=np.inf) / 2
+            if scores[-1] <= AIM or stalled:
+                break
+    except ConvergenceError as error:
+        trouble = str(error)
+    return answers, trouble

@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 
 import msgl_cvx as msgl
 from msgl_cvx.models import log, solvers
-from tests.support import kernel, random_problems, relative_error
+from msgl_cvx.oracle.draws import Draw
+from tests.support import Exact, kernel, random_problems, relative_error
 
 
 @pytest.mark.parametrize("basis", ["orthonormal", "powers"])
@@ -71,6 +72,12 @@ def test_a_solver_that_calls_a_wrong_point_optimal_is_passed_over(path_problem, 
     assert msgl.solve(path_problem, 5, "cvxpy").solver != "CLARABEL"
     with pytest.raises(msgl.ConvergenceError, match="CLARABEL: its best gap"):
         msgl.solve(path_problem, 5, "cvxpy", solver="CLARABEL")
+
+
+def test_a_small_gap_is_not_enough_where_beta_is_sensitive():
+    problem = Draw("repeated-eigenvalues", 13164, (5, 100), (1, 8)).problem()
+    truth = msgl.solve(problem, 5, "cvxpy")
+    assert relative_error(truth.beta, Exact(problem, 5, truth.exact_beta).floats) < 1e-7
 
 
 def test_it_works_without_ecos(path_problem, monkeypatch):
