@@ -1,6 +1,6 @@
 """The evidence on the paper's claims that its own tables do not give.
 
-Run with one of: paired, box, speed, stopping, vehicle. It finds the data, and keeps its runs, as
+Run with one of: paired, box, speed, stopping. It finds the data, and keeps its runs, as
 ``msgl-cvx reproduce`` does.
 """
 
@@ -13,7 +13,6 @@ from scipy import stats
 from timing import header, row
 
 import msgl_cvx as msgl
-from msgl_cvx.graph.lasso import series_covariance
 from msgl_cvx.study import published
 from msgl_cvx.study.experiment import Experiment
 from msgl_cvx.study.figures import scaling_trials
@@ -34,9 +33,9 @@ def runs_of(method, trials):
     return list(run(plan([method], trials)))
 
 
-def accuracy(trial, classifier, X=None):
+def accuracy(trial, classifier):
     features, labels = trial.samples
-    classifier.fit(features if X is None else X, np.where(trial.training, labels, np.nan))
+    classifier.fit(features, np.where(trial.training, labels, np.nan))
     return 100 * np.mean((classifier.transduction_ == labels)[~trial.training])
 
 
@@ -114,22 +113,5 @@ def stopping():
         row([METHODS[name].title, published.ACCURACY[3]["average", name], f"{mean:.2f}"])
 
 
-def vehicle():
-    """MSGL+ on CanadaVehicle, as Eq. 31's ζ goes to zero."""
-    header("Graph", "Accuracy")
-    trials = [trial for trial in trials_of(8) if trial.name == "CanadaVehicle"]
-    inverse = np.linalg.inv(series_covariance(trials[0].samples.features))
-    graphs = [(f"ζ = {z:g}", {"affinity": "lasso", "zeta": z}, None) for z in (1e-8, 1e-10, 1e-12)]
-    for name, options, X in [*graphs, ("C⁻¹", {"affinity": "laplacian"}, inverse)]:
-        classifier = msgl.MSGLClassifier(**options)
-        row([name, f"{np.mean([accuracy(trial, classifier, X) for trial in trials]):.2f}"])
-    row(
-        [
-            "none: always the larger class",
-            f"{100 * np.mean(trials[0].samples.labels[~trials[0].training] == 0):.2f}",
-        ]
-    )
-
-
 if __name__ == "__main__":
-    {f.__name__: f for f in (paired, box, speed, stopping, vehicle)}[sys.argv[1]]()
+    {f.__name__: f for f in (paired, box, speed, stopping)}[sys.argv[1]]()
