@@ -59,7 +59,7 @@ def dataset_of(table: Table, label: str | None = None) -> Dataset:
             blocks.append(np.equal.outer(cells, categories).astype(np.float64))
     if not blocks:
         raise InputError("the table has no usable feature column; check --delimiter")
-    return Dataset(np.hstack(blocks), _labels(table, target, columns[target]), target, notes)
+    return Dataset(np.hstack(blocks), _labels(table, target, columns[target], notes), target, notes)
 
 
 def matrix_of(table: Table) -> Array:
@@ -133,10 +133,15 @@ def _label_column(table: Table, label: str | None, width: int) -> int:
     raise InputError(f"--label must be {names}a column number from 1 to {width}, not {label!r}")
 
 
-def _labels(table: Table, j: int, cells: list[str]) -> list[str | None]:
+def _labels(table: Table, j: int, cells: list[str], notes: list[str]) -> list[str | None]:
     """Return the classes. Equal numbers, such as 1 and 1.0, and equal texts share one spelling."""
+    # Among class names, "NA" may be one. It cannot be the mark of a gap if gaps are left empty.
+    words_count = "" in cells and not all(is_number(c) or is_missing(c) for c in cells)
+    gaps = {""} if words_count else set(filter(is_missing, cells))
+    if words := sorted(gaps - {""}):
+        notes.append(f"took {', '.join(map(repr, words))} in {table.describe(j)} for no class")
     spelling: dict[str | float, str] = {}
-    labels = [None if is_missing(c) else spelling.setdefault(_meaning(c), c) for c in cells]
+    labels = [None if c in gaps else spelling.setdefault(_meaning(c), c) for c in cells]
     if len(spelling) > max(sum(c is not None for c in labels) / 2, 10):
         raise InputError(
             f"{table.describe(j)} has {len(spelling)} different values in {len(cells)} rows, so "

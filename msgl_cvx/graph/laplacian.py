@@ -21,7 +21,8 @@ def squared_distances(features: MatrixLike, metric: MatrixLike = None) -> Array:
         raise InputError("features are so large that their distances overflow; scale them")
     distances: Array
     if lengths.max() <= SHORT_FEATURE:
-        distances = np.add.outer(lengths, lengths) - 2 * (f @ f.T)
+        ones = np.ones(len(f))
+        distances = np.column_stack([-2 * f, lengths, ones]) @ np.vstack([f.T, ones, lengths])
     else:
         from scipy.spatial.distance import pdist, squareform
 
@@ -32,7 +33,8 @@ def squared_distances(features: MatrixLike, metric: MatrixLike = None) -> Array:
 
 def gaussian_weights(features: MatrixLike, metric: MatrixLike = None) -> Array:
     """Eq. 1: A_ij = exp(−(f_i − f_j)ᵀM(f_i − f_j)), and A_ii = 0."""
-    return np.exp(-squared_distances(features, metric))
+    distances = squared_distances(features, metric)
+    return np.exp(-np.minimum(distances, distances.T))  # symmetric to the last bit
 
 
 def gaussian_laplacian(features: MatrixLike, metric: MatrixLike = None) -> Array:
@@ -40,6 +42,7 @@ def gaussian_laplacian(features: MatrixLike, metric: MatrixLike = None) -> Array
     distances = squared_distances(features, metric)
     nearest = distances.min(axis=1, keepdims=True, initial=np.finfo(np.float64).max)
     np.subtract(nearest, distances, out=distances)
+    distances /= 2
     return _normalised(np.exp(distances, out=distances))
 
 
@@ -64,19 +67,18 @@ def normalised_laplacian(adjacency: MatrixLike) -> Array:
     """Eq. 2: L = D^(−1/2) (D − A) D^(−1/2). An isolated node has a zero row."""
     A = adjacency_matrix(adjacency)
     A /= np.maximum(A.max(axis=1, keepdims=True), np.finfo(np.float64).tiny)
-    return _normalised(A)
+    return _normalised(np.sqrt(A, out=A))
 
 
-def _normalised(rows: Array) -> Array:
-    """Eq. 2 from the rows of A, each known only up to a factor. Overwrites ``rows``.
+def _normalised(roots: Array) -> Array:
+    """Eq. 2 from √A_ij, with each row known only up to a factor. Overwrites ``roots``.
 
     A_ij / √(D_ii D_jj) is the geometric mean of A_ij / D_ii and A_ji / D_jj, and neither ratio
     changes when a row is scaled.
     """
-    degrees = rows.sum(axis=1)
-    rows /= np.where(degrees > 0, degrees, 1.0)[:, None]
-    np.sqrt(rows, out=rows)
-    L: Array = rows * rows.T
+    degrees = np.einsum("ij,ij->i", roots, roots)
+    roots *= np.where(degrees > 0, degrees, 1.0)[:, None] ** -0.5
+    L: Array = roots * roots.T
     np.subtract(0.0, L, out=L)
     np.fill_diagonal(L, degrees > 0)
     return L
