@@ -22,6 +22,7 @@ extensions = [
 exclude_patterns = ["_build"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+smartquotes = False  # it would turn the -- of an option into a dash
 
 nb_execution_mode = "force"
 nb_execution_in_temp = True

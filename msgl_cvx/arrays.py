@@ -59,7 +59,7 @@ def node_rows(value: MatrixLike, name: str) -> Array:
     if shape[0] > MAX_DENSE_NODES:
         raise InputError(
             f"{name} has {shape[0]:,} rows, and the exact spectrum is limited to "
-            f"{MAX_DENSE_NODES:,} nodes. For a sparse graph, use spectrum='lanczos' (--spectrum)"
+            f"{MAX_DENSE_NODES:,} nodes. For a sparse graph, use the spectrum 'lanczos'"
         )
     array = real_array(value, name)
     if array.ndim != 2:

@@ -33,19 +33,13 @@ table_options = options(
 
 problem_options = options(
     click.argument("file", type=FILE),
-    click.option("--equation", type=click.Choice([5, 6, 9, 29]), help="[default: 9]"),
-    click.option("--degree", type=int, help="P.  [default: 3]"),
+    click.option(
+        "--equation", type=click.Choice([5, 6, 9, 29]), help="Which program.  [default: 9]"
+    ),
+    click.option("--degree", type=int, help="The degree P.  [default: 3]"),
     click.option("--mu", type=float, help="The multiple of I that is added.  [default: 1e-8]"),
     click.option("--box", type=float, help="a, for Eq. 29.  [default: 100]"),
     click.option("--nullity", type=int, help="The number of zero eigenvalues, if it is in doubt."),
-    click.option(
-        "--spectrum",
-        type=click.Choice(["exact", "lanczos"]),
-        help="lanczos estimates the spectrum of a large sparse matrix.  [default: exact]",
-    ),
-    click.option("--probes", type=int, help="Random vectors for lanczos."),
-    click.option("--steps", type=int, help="Products with the matrix for each probe."),
-    click.option("--seed", type=int, help="The probes' seed.  [default: 0]"),
     click.option(
         "--scale",
         type=click.Choice(["paper", "none"]),
@@ -59,4 +53,15 @@ problem_options = options(
     click.option("--signal", type=FILE, help="A file with the numeric signal."),
     click.option("--labels", type=FILE, help="A file with each node's class."),
     table_options,
+)
+
+spectrum_options = options(
+    click.option(
+        "--spectrum",
+        type=click.Choice(["exact", "lanczos"]),
+        help="lanczos estimates the spectrum of a large sparse matrix.  [default: exact]",
+    ),
+    click.option("--probes", type=int, help="Random vectors for lanczos."),
+    click.option("--steps", type=int, help="Products with the matrix for each probe."),
+    click.option("--seed", type=int, help="The probes' seed.  [default: 0]"),
 )

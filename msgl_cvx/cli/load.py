@@ -62,7 +62,7 @@ def load(given: dict[str, Any], **answer: Any) -> Loaded:
     if answer and "beta" in variables and "degree" not in settings:
         settings["degree"] = max(np.asarray(variables["beta"], dtype=object).size, 1)
         notes.append("P from the length of β")
-    settings |= {name: given[name] for name in SPECTRUM if given[name] is not None}
+    settings |= {name: given[name] for name in SPECTRUM if given.get(name) is not None}
     equation = settings.pop("equation", 9)
     box = settings.pop("box", None)
     scale = given["scale"] or ("paper" if is_table else None)

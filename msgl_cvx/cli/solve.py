@@ -7,7 +7,7 @@ import click
 
 from msgl_cvx.cli.common import Command, json_option, show_fields, show_json
 from msgl_cvx.cli.figures import check_figure, save_solution
-from msgl_cvx.cli.inputs import plot_option, problem_options
+from msgl_cvx.cli.inputs import plot_option, problem_options, spectrum_options
 
 if TYPE_CHECKING:
     from msgl_cvx.certify.proof import Proof
@@ -19,6 +19,7 @@ UNCERTAIN = 1e-8
 
 @click.command(cls=Command)
 @problem_options
+@spectrum_options
 @click.option(
     "--method",
     type=click.Choice(["frank-wolfe", "algorithm-1", "cvxpy", "cvxpy-log-det"]),

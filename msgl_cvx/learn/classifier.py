@@ -45,7 +45,7 @@ class MSGLClassifier(GraphClassifier):
     ``fit`` takes all rows, with NaN or None for a missing label. It builds the graph, guesses the
     missing labels with L + … + L^P, learns β from all labels, and classifies again.
 
-    :param degree: P.
+    :param degree: the polynomial's degree P.
     :param mu: μ, the multiple of I that is added to the polynomial.
     :param affinity: what graph to use. ``"gaussian"`` is Eqs. 1 and 2, ``"nearest_neighbors"`` is
         sparse, and ``"auto"`` is the first up to 5,000 rows and the second beyond. With

@@ -203,7 +203,6 @@ def test_check_names_the_mistake(cli, tmp_path):
     )
     assert (result.exit_code, json.loads(result.stdout)["mistake"]) == (1, "reversed")
     assert "<svg" in (tmp_path / "f.svg").read_text()
-    assert cli("check", OCTAVE / "bundle.json", "--spectrum", "lanczos").exit_code == 2
     assert cli("check", OCTAVE / "cell_labels.mat").exit_code == 2
 
 
