@@ -1,6 +1,7 @@
 """Eqs. 1 and 2: the Gaussian kernel and the normalised Laplacian."""
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from msgl_cvx.arrays import EPS, Array, MatrixLike, node_rows, symmetric_matrix
 from msgl_cvx.errors import InputError
@@ -22,7 +23,9 @@ def squared_distances(features: MatrixLike, metric: MatrixLike = None) -> Array:
     distances: Array
     if lengths.max() <= SHORT_FEATURE:
         ones = np.ones(len(f))
-        distances = np.column_stack([-2 * f, lengths, ones]) @ np.vstack([f.T, ones, lengths])
+        left, right = np.column_stack([-2 * f, lengths, ones]), np.column_stack([f, ones, lengths])
+        # The eigensolver runs on SciPy's BLAS, and NumPy's idle threads would slow it down.
+        distances = dgemm(1.0, left, right, trans_b=True).T
     else:
         from scipy.spatial.distance import pdist, squareform
 
