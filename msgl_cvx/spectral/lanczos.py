@@ -24,6 +24,8 @@ ZERO = 1e-11
 ROUNDED = 1e-5
 #: A true eigenvalue weighs about 1 in a probe. A node below this is an artefact of the rule.
 GHOST = 1e-3
+#: Round-off leaves copies of a converged eigenvalue within this share of ‖L‖.
+COPY = 1e-6
 #: The weight of a guard, and of a node of the signal.
 LIGHT = 1e-2
 #: The chance of wrongly ruling out an eigenvalue.
@@ -80,16 +82,15 @@ def quadrature_of(
 
     if nullity == size:
         return empty
-    sampled = from_columns(2.0 * rng.integers(2, size=(size, probes), dtype=np.int8) - 1, steps)
-    if not sampled:
-        raise InputError("every probe fell in the null space; use spectrum='exact'")
+    # Entries of ±1 would vary less, but miss an eigenvector such as (1, −1, 0, …) half of the time.
+    sampled = from_columns(rng.uniform(-math.sqrt(3), math.sqrt(3), (size, probes)), steps)
     guards, intervals = _guards(sampled, zero)
     # A short rule is exact for the fit, but could put a node in a gap of the spectrum.
     signal = from_columns(Y, degree + 1 if len(intervals) == 1 else steps)
     shorter = [run.first(2 * steps // 3) for run in sampled]
-    coarse = _assemble(empty, shorter, signal, _guards(shorter, zero)[0], size, zero)
+    coarse = _assemble(empty, shorter, signal, _guards(shorter, zero)[0], size, zero, degree)
     return replace(
-        _assemble(empty, sampled, signal, guards, size, zero),
+        _assemble(empty, sampled, signal, guards, size, zero, degree),
         quadrature=Quadrature(len(sampled), steps, degree, intervals, coarse),
     )
 
@@ -124,14 +125,18 @@ def _is_isolated(nodes: Array) -> Mask:
     return isolated
 
 
-def _is_possible(sampled: list[Recurrence], points: Array) -> Mask:
-    """Mark the points where the probes leave room for an eigenvalue.
+def _least_weight(probes: int) -> float:
+    """Return the weight that an eigenvalue is all but sure to have, on average over the probes.
 
-    An eigenvalue's weight, averaged over s probes, is about χ²_s / s. That falls below t with a
-    chance of at most (e·t)^(s/2).
+    With s probes it is about χ²_s / s, which falls below t with a chance of at most (e·t)^(s/2).
     """
+    return math.exp(2 * math.log(RISK) / probes - 1)
+
+
+def _is_possible(sampled: list[Recurrence], points: Array) -> Mask:
+    """Mark the points where the probes leave room for an eigenvalue."""
     room: Array = np.mean([run.largest_mass(points) for run in sampled], axis=0)
-    possible: Mask = room >= RISK ** (2 / len(sampled)) / math.e
+    possible: Mask = room >= _least_weight(len(sampled))
     return possible
 
 
@@ -142,10 +147,11 @@ def _assemble(
     guards: Array,
     size: int,
     zero: float,
+    degree: int,
 ) -> Spectrum:
     """Put the probes' nodes, the signal's nodes and the guards in one spectrum."""
     nodes, weights = np.hstack([run.rule() for run in sampled])
-    real = weights >= GHOST
+    real = weights >= min(GHOST, _least_weight(len(sampled)))
     if nodes[real].min() < -zero:
         raise InputError(not_semidefinite(np.sort(nodes[real]), None))
     if weights[nodes <= zero].sum() > 0.1 * len(sampled):
@@ -163,6 +169,9 @@ def _assemble(
     w[real.sum() : len(lam) - len(guards)] = energies[felt]
     order = np.argsort(lam)[np.sum(lam <= zero) :]
     lam, m, w = merge(lam[order], m[order], w[order], zero)
+    if np.count_nonzero(w) < degree:
+        # Whether a minimiser exists now hangs on the nodes without energy, so copies must go.
+        lam, m, w = merge(lam, m, w, COPY * lam[-1])
     m = np.where(m < GHOST / len(sampled), LIGHT, m)
     m = m * (size - empty.nullity) / m.sum()
     return replace(empty, eigenvalues=lam, multiplicities=m, energies=w)
