@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from msgl_cvx.arrays import Array
 
 
-def floats(matrix: arb_mat) -> Array:
-    """Return the midpoints in float64."""
+def floats(matrix: arb_mat | fmpq_mat) -> Array:
+    """Round a rational matrix, or the midpoints of balls, to float64."""
     return np.array([float(entry) for entry in matrix.entries()]).reshape(matrix.nrows(), -1)
 
 

@@ -97,7 +97,6 @@ def cases(
         _any_problem(max_nodes, max_degree),
         st.sampled_from(equations_named(equations)),
         st.just("drawn"),
-        st.none(),
     )
     return posed.filter(bool).map(_spelled_out)
 

@@ -7,7 +7,7 @@ from msgl_cvx.files.tables import Table
 
 
 def wine_table() -> Table:
-    """Return the UCI wine data that comes with scikit-learn, with two classes in three left out."""
+    """Return scikit-learn's copy of the UCI wine data, with two thirds of the labels left out."""
     from sklearn.datasets import load_wine
 
     wine = load_wine()
@@ -24,7 +24,7 @@ def sector_series(count: int = 120, length: int = 80, seed: int = 0) -> tuple[Ar
 
 
 def series_table() -> Table:
-    """Return :func:`sector_series` as a table, with two sectors in three left out."""
+    """Return :func:`sector_series` as a table, with two thirds of the labels left out."""
     series, sectors = sector_series()
     names = [f"week {j + 1}" for j in range(series.shape[1])]
     return _table(names, series, "sector", ("energy", "health", "retail"), sectors)

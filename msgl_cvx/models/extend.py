@@ -9,6 +9,7 @@ import cvxpy as cp
 import numpy as np
 
 from msgl_cvx.arrays import Array, positive_number
+from msgl_cvx.balls import floats
 from msgl_cvx.errors import ConvergenceError, InfeasibleError, InputError
 from msgl_cvx.models.equations import VARIABLE, state
 from msgl_cvx.models.log import SOLVERS, reconditioned, solve_log
@@ -16,7 +17,7 @@ from msgl_cvx.models.solvers import MAX_SOLVES, ReportedInfeasible, choose
 from msgl_cvx.program import Program
 from msgl_cvx.solution import TOLERANCE, Solution, certified
 from msgl_cvx.spectral.basis import Basis, orthonormal, plain_powers
-from msgl_cvx.spectral.polynomial import Polynomial, exact_matrix, float_matrix, to_beta
+from msgl_cvx.spectral.polynomial import Polynomial, exact_matrix, to_beta
 
 #: A user's constraint holds if it is missed by less than this, relative to its terms.
 VIOLATION = 1e-7
@@ -70,7 +71,7 @@ class Model:
         else:
             solution = solve_log(self._program, solver, self._basis_name, tol)
         beta = exact_matrix(solution.beta[:, None])
-        x = float_matrix(self._basis.exact_powers.solve(beta)).ravel()
+        x = floats(self._basis.exact_powers.solve(beta)).ravel()
         for variable in self.cvxpy_problem.variables():
             variable.value = x[: variable.size]
         return solution

@@ -38,13 +38,14 @@ def random_case(seed: int, equations: Sequence[int]) -> Case:
     raise AssertionError
 
 
-def fair_case(problem: Problem, equation: int, name: str, box: float | None = None) -> Case | None:
+def fair_case(problem: Problem, equation: int, name: str) -> Case | None:
     """Pose ``problem``, unless it has no minimiser or asks more than float64 can give.
 
-    Eq. 29's box is by default a round number that binds, if there is one.
+    Eq. 29's box is a round number that binds, if there is one.
     """
     with suppress(MSGLError):
-        if equation == 29 and box is None:
+        box = None
+        if equation == 29:
             largest = np.abs(solve(problem).beta).max()
             box = float(f"{(1.2 * problem.size / problem.fit.sum() + largest) / 2:.2g}")
         case = Case.posing(Program.of(problem, equation, box), name)

@@ -7,8 +7,9 @@ import numpy as np
 from flint import fmpq_mat
 
 from msgl_cvx.arrays import EPS, Array
+from msgl_cvx.balls import floats
 from msgl_cvx.errors import ConvergenceError
-from msgl_cvx.spectral.polynomial import NewtonForm, Polynomial, exact_matrix, float_matrix
+from msgl_cvx.spectral.polynomial import NewtonForm, Polynomial, exact_matrix
 from msgl_cvx.spectral.spectrum import Spectrum
 
 #: One float64 orthonormalisation is accurate if its triangular factor is conditioned this well.
@@ -69,7 +70,7 @@ def orthonormal(spectrum: Spectrum, degree: int, scale: Array, box: float = math
         count,
         [exact_powers[i, j] if i < count else 0 for i in range(degree) for j in order],
     )
-    return Basis(values.T[order].T, float_matrix(exact_powers), fit[order], scale, exact_powers)
+    return Basis(values.T[order].T, floats(exact_powers), fit[order], scale, exact_powers)
 
 
 def _with_box(terms: Array, to_powers: fmpq_mat, box: float) -> tuple[Array, fmpq_mat]:
@@ -81,10 +82,10 @@ def _with_box(terms: Array, to_powers: fmpq_mat, box: float) -> tuple[Array, fmp
     triangle = np.linalg.qr(terms.T, mode="r")
     mix = exact_matrix(np.eye(len(terms)))
     for _ in range(MAX_PASSES):
-        stack = np.vstack([triangle @ float_matrix(mix), float_matrix(to_powers * mix) / box])
+        stack = np.vstack([triangle @ floats(mix), floats(to_powers * mix) / box])
         sizes = np.abs(stack).max(axis=0)
         _, singular, rotation = np.linalg.svd(stack / sizes, full_matrices=False)
         mix *= exact_matrix(rotation.T / np.maximum(singular, EPS) / sizes[:, None])
         if singular[0] <= WELL_CONDITIONED * singular[-1]:
-            return float_matrix(mix), to_powers * mix
+            return floats(mix), to_powers * mix
     raise ConvergenceError("no well-conditioned basis was found; try a lower degree")

@@ -34,11 +34,6 @@ def exact_matrix(matrix: Array) -> fmpq_mat:
     return fmpq_mat([[exact(entry) for entry in row] for row in matrix.tolist()])
 
 
-def float_matrix(matrix: fmpq_mat) -> Array:
-    """Round a rational matrix to float64."""
-    return np.array([float(entry) for entry in matrix.entries()]).reshape(matrix.nrows(), -1)
-
-
 def from_beta(beta: Iterable[float]) -> Polynomial:
     """Return p(λ) = Σ β_i λ^i, with i from 1."""
     return Polynomial([0, *(exact(float(b)) for b in beta)])
