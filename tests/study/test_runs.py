@@ -35,9 +35,19 @@ def classify(L, beta, Y, known):
     return Y.argmax(axis=1)
 
 
-@pytest.mark.parametrize("name", ["baseline", "pdcone", "msgl", "msgl+", "cholesky-msgl+"])
-def test_each_column_is_the_paper_s_pipeline(trials, name):
+@pytest.mark.parametrize(
+    ("name", "metric", "equation"),
+    [
+        ("baseline", None, None),
+        ("pdcone", "pdcone", None),
+        ("msgl", None, 29),
+        ("msgl+", None, 9),
+        ("cholesky-msgl+", "cholesky", 9),
+    ],
+)
+def test_each_column_is_the_paper_s_pipeline(trials, name, metric, equation):
     (X, y), known, method = trials[0].samples, trials[0].training, METHODS[name]
+    assert (method.metric, method.equation) == (metric, equation)
     F = (X - X[known].mean(axis=0)) / X[known].std(axis=0, ddof=1)
     F /= np.linalg.norm(F, axis=1, keepdims=True)
     M = msgl.learn_metric(F[known], y[known], method.metric) if method.metric else None
